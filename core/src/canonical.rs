@@ -5,11 +5,10 @@ use alloc::borrow::Cow;
 use alloc::collections::BinaryHeap;
 use alloc::string::String;
 
-use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::envelope::invalid;
-use crate::json_cursor::{Cursor, as_text};
+use crate::json_cursor::{Cursor, as_text, plain_run};
 use crate::{Error, Event};
 
 /// How many objects and arrays a built payload may have inside one another, its envelope included.
@@ -58,19 +57,19 @@ impl NewEvent<'_> {
     /// The canonical JSON, which is sure to pass the envelope check.
     pub fn to_payload(&self) -> Result<String, Error> {
         const DATA_DEPTH: usize = 2;
-        let mut payload = String::with_capacity(self.object.get().len() + 256);
-        push_field(&mut payload, r#"{"id":"#, self.id);
-        push_field(&mut payload, r#","object":"event","created_at":"#, self.created_at);
+        let mut payload = String::with_capacity(self.object.get().len() + 320);
+        push_field(&mut payload, r#"{"id":"#, Some(self.id));
+        push_field(&mut payload, r#","object":"event","created_at":"#, Some(self.created_at));
         payload.push_str(r#","data":{"object":"#);
         push_canonical(&mut payload, &mut Cursor::new(self.object.get()), DATA_DEPTH)?;
         if let Some(previous) = self.previous_attributes {
             payload.push_str(r#","previous_attributes":"#);
             push_canonical(&mut payload, &mut Cursor::new(previous.get()), DATA_DEPTH)?;
         }
-        push_field(&mut payload, r#"},"livemode":"#, self.livemode);
+        payload.push_str(if self.livemode { r#"},"livemode":true"# } else { r#"},"livemode":false"# });
         push_field(&mut payload, r#","organization":"#, self.organization);
         push_field(&mut payload, r#","request":{"id":"#, self.request_id);
-        push_field(&mut payload, r#"},"type":"#, self.event_type);
+        push_field(&mut payload, r#"},"type":"#, Some(self.event_type));
         payload.push('}');
         Event::parse(payload.as_bytes())?;
         Ok(payload)
@@ -84,9 +83,12 @@ pub fn canonical_json(json: &str) -> Result<String, Error> {
     cursor.finish().map(|()| canonical)
 }
 
-fn push_field(out: &mut String, lead: &str, scalar: impl Serialize) {
+fn push_field(out: &mut String, lead: &str, text: Option<&str>) {
     out.push_str(lead);
-    out.push_str(&serde_json::to_string(&scalar).unwrap_or_default());
+    match text {
+        Some(text) if plain_run(text.as_bytes()) == text.len() => out.extend(["\"", text, "\""]),
+        _ => out.push_str(&serde_json::to_string(&text).unwrap_or_default()),
+    }
 }
 
 /// Writes the cursor's next value, which stands inside `depth` others.
@@ -110,11 +112,11 @@ fn push_canonical(out: &mut String, cursor: &mut Cursor, depth: usize) -> Result
 fn push_object(out: &mut String, cursor: &mut Cursor, depth: usize) -> Result<(), Error> {
     let start = out.len();
     // A heap, as the standard sort would add 3 KiB to the WebAssembly.
-    let mut members = BinaryHeap::new();
-    cursor.container(&mut |cursor, key| {
-        let name = as_text(key).ok_or_else(|| invalid("each key in data", "valid Unicode"))?;
+    let mut members = BinaryHeap::with_capacity(16);
+    cursor.container(&mut |cursor, name| {
+        let name = name.ok_or_else(|| invalid("each key in data", "valid Unicode"))?;
         let from = out.len() - start;
-        push_scalar(out, key);
+        push_field(out, "", Some(&name));
         out.push(':');
         push_canonical(out, cursor, depth)?;
         members.push(((name != "id", name != "object", name), from, out.len() - start));
@@ -142,7 +144,7 @@ fn push_comma(out: &mut String) {
 
 fn push_scalar(out: &mut String, value: &str) {
     match as_text(value) {
-        Some(Cow::Owned(unescaped)) => push_field(out, "", unescaped),
+        Some(Cow::Owned(unescaped)) => push_field(out, "", Some(&unescaped)),
         // Numbers stay as written, and half of a surrogate pair has no other spelling.
         _ => out.push_str(value),
     }

@@ -112,14 +112,15 @@ impl<'a> Fields<'a> {
         let mut fields = Self::default();
         if !body.is_empty() {
             let mut cursor = Cursor::new(json::json_text(body)?);
-            fields.is_object = cursor.members(&mut |cursor, key| fields.read_member(cursor, key))?.starts_with('{');
+            fields.is_object =
+                cursor.members(&mut |cursor, name| fields.read_member(cursor, name.as_deref()))?.starts_with('{');
             cursor.finish()?;
         }
         Ok(fields)
     }
 
-    fn read_member(&mut self, cursor: &mut Cursor<'a>, key: &str) -> Result<(), Error> {
-        match &*as_text(key).unwrap_or_default() {
+    fn read_member(&mut self, cursor: &mut Cursor<'a>, name: Option<&str>) -> Result<(), Error> {
+        match name.unwrap_or_default() {
             "id" => self.id = cursor.value()?,
             "object" => self.kind = cursor.value()?,
             "type" => self.event_type = cursor.value()?,
@@ -142,8 +143,8 @@ impl<'a> Fields<'a> {
 /// Reads a value, and sets each slot to its member of that name.
 fn pick<'a>(cursor: &mut Cursor<'a>, slots: &mut [(&str, &mut &'a str)]) -> Result<&'a str, Error> {
     slots.iter_mut().for_each(|(_, slot)| **slot = "");
-    cursor.members(&mut |cursor, key| {
-        let (name, value) = (as_text(key), cursor.value()?);
+    cursor.members(&mut |cursor, name| {
+        let value = cursor.value()?;
         if let Some((_, slot)) = slots.iter_mut().find(|(wanted, _)| name.as_deref() == Some(wanted)) {
             **slot = value;
         }

@@ -1,14 +1,18 @@
 //! Reading a body as JSON, with errors that give a position and never the content.
 
 use alloc::format;
+#[cfg(not(feature = "std"))]
+use core::str::from_utf8;
 
 use serde::de::{Deserialize, IgnoredAny};
+#[cfg(feature = "std")]
+use simdutf8::compat::from_utf8;
 
 use crate::{Code, Error};
 
 /// A body's text, less a leading byte order mark.
 pub fn json_text(body: &[u8]) -> Result<&str, Error> {
-    let text = str::from_utf8(body).map_err(|error| {
+    let text = from_utf8(body).map_err(|error| {
         let message =
             format!("the body is not UTF-8 at byte {}. The sender must send UTF-8 JSON.", error.valid_up_to());
         Error::new(Code::PayloadNotJson, message)

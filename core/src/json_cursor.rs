@@ -1,6 +1,6 @@
 //! Steps through JSON without building values.
 //!
-//! serde_json checks each value, and this walks the punctuation between them. Letting serde_json
+//! serde_json checks each value but a plain string, and this walks the punctuation. Letting serde_json
 //! walk too would link its float parser and printer: a quarter of the WebAssembly.
 
 use alloc::borrow::Cow;
@@ -15,8 +15,8 @@ pub(crate) struct Cursor<'a> {
     rest: &'a str,
 }
 
-/// Reads one member or item. It gets the key with its quotes, or nothing in an array.
-type Visit<'v, 'a> = &'v mut dyn FnMut(&mut Cursor<'a>, &'a str) -> Result<(), Error>;
+/// Reads one member or item. It gets the name; none in an array, or if that is not valid Unicode.
+type Visit<'v, 'a> = &'v mut dyn FnMut(&mut Cursor<'a>, Option<Cow<'a, str>>) -> Result<(), Error>;
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
@@ -25,19 +25,22 @@ impl<'a> Cursor<'a> {
 
     /// The first byte of the next token.
     pub fn peek(&mut self) -> Option<u8> {
-        let blank = self.rest.bytes().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n')).count();
-        self.rest = &self.rest[blank..];
-        self.rest.bytes().next()
+        loop {
+            match self.rest.bytes().next() {
+                Some(b' ' | b'\t' | b'\r' | b'\n') => self.rest = &self.rest[1..],
+                first => return first,
+            }
+        }
     }
 
     /// Checks the next value, and gives its text.
     pub fn value(&mut self) -> Result<&'a str, Error> {
-        self.peek();
+        if let Some(string) = self.plain_string() {
+            return Ok(string);
+        }
         let mut values = serde_json::Deserializer::from_str(self.rest).into_iter::<IgnoredAny>();
         let Some(Ok(_)) = values.next() else { return Err(self.fault()) };
-        let (value, rest) = self.rest.split_at(values.byte_offset());
-        self.rest = rest;
-        Ok(value)
+        Ok(self.take(values.byte_offset()))
     }
 
     /// As [`value`](Self::value), but `visit` reads the members if it is an object.
@@ -55,8 +58,8 @@ impl<'a> Cursor<'a> {
         let close = if is_object { b'}' } else { b']' };
         let mut has_more = self.peek() != Some(close);
         while has_more {
-            let key = if is_object { self.key()? } else { "" };
-            visit(self, key)?;
+            let name = if is_object { self.name()? } else { None };
+            visit(self, name)?;
             has_more = self.eat(b',');
         }
         self.expect(close)?;
@@ -67,9 +70,27 @@ impl<'a> Cursor<'a> {
         self.peek().map_or(Ok(()), |_| Err(self.fault()))
     }
 
-    fn key(&mut self) -> Result<&'a str, Error> {
-        let key = self.value()?;
-        if key.starts_with('"') && self.eat(b':') { Ok(key) } else { Err(self.fault()) }
+    fn name(&mut self) -> Result<Option<Cow<'a, str>>, Error> {
+        let name = match self.plain_string() {
+            Some(string) => Some(Cow::Borrowed(&string[1..string.len() - 1])),
+            None if self.rest.starts_with('"') => as_text(self.value()?),
+            None => return Err(self.fault()),
+        };
+        self.expect(b':').map(|()| name)
+    }
+
+    /// The next value, if it is a string with no escape, as most are. Starting serde_json costs more.
+    #[inline]
+    fn plain_string(&mut self) -> Option<&'a str> {
+        self.peek().filter(|&first| first == b'"')?;
+        let end = 1 + plain_run(&self.rest.as_bytes()[1..]);
+        (self.rest.as_bytes().get(end) == Some(&b'"')).then(|| self.take(end + 1))
+    }
+
+    fn take(&mut self, length: usize) -> &'a str {
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        taken
     }
 
     fn eat(&mut self, token: u8) -> bool {
@@ -87,12 +108,34 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// How many bytes a string holds as they are, before a quote, a backslash or a control character.
+pub(crate) fn plain_run(text: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    // Sets the top bit of the first byte below `bound`; those after it may be wrong.
+    let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word & (ONES << 7);
+    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    let (words, tail) = text.as_chunks();
+    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
+        let stops = below(word, b' ') | equal(word, b'"') | equal(word, b'\\');
+        if stops != 0 {
+            return 8 * index + stops.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + tail.iter().take_while(|byte| !matches!(byte, ..b' ' | b'"' | b'\\')).count()
+}
+
 /// What a checked value says, if it is a string and valid Unicode.
 pub(crate) fn as_text(value: &str) -> Option<Cow<'_, str>> {
     let inner = value.strip_prefix('"')?.strip_suffix('"')?;
-    if !inner.as_bytes().contains(&b'\\') {
-        return Some(Cow::Borrowed(inner));
+    if plain_run(inner.as_bytes()) == inner.len() {
+        Some(Cow::Borrowed(inner))
+    } else {
+        unescape(inner).map(Cow::Owned)
     }
+}
+
+#[cold]
+fn unescape(inner: &str) -> Option<String> {
     let mut units = inner.encode_utf16();
     let unescaped = core::iter::from_fn(|| {
         let unit = units.next()?;
@@ -111,5 +154,5 @@ pub(crate) fn as_text(value: &str) -> Option<Cow<'_, str>> {
             itself => itself.into(),
         })
     });
-    char::decode_utf16(unescaped).collect::<Result<String, _>>().ok().map(Cow::Owned)
+    char::decode_utf16(unescaped).collect::<Result<_, _>>().ok()
 }

@@ -58,7 +58,7 @@ pub use envelope::Event;
 pub use error::{Class, Code, Error};
 pub use headers::{HEADER_NAMES, Headers};
 pub use json::{check_json, json_text, parse_json, why_not_json};
-pub use relayout::{escape_non_ascii, indent_json, with_line_ending};
+pub use relayout::{escape_non_ascii, indent_json, latin1_json, with_line_ending};
 pub use secret::{Format, Secret, secret_from_entropy};
 pub use time::UnixTime;
 pub use webhook::{Verified, Webhook};

@@ -1,4 +1,4 @@
-import { core } from "#backend";
+import { backend, core } from "#backend";
 import { bodyNotRaw, coded } from "./errors.js";
 
 /** Bytes, hashed exactly as given; or text, which means its UTF-8. */
@@ -50,15 +50,15 @@ export function parseJson(body: Body, bytes: Uint8Array): unknown {
 }
 
 /**
- * Engines decode ASCII many times faster than accented UTF-8, and workerd two hundred times. It goes
- * in pieces to keep wasm memory small, and each starts at a comma, which splits no letter.
+ * Engines take text of one byte to a letter many times faster than accented UTF-8, and workerd two hundred
+ * times. It goes in pieces to keep wasm memory small, and each starts at a comma, which splits no letter.
  */
 function textOf(bytes: Uint8Array): string {
-  if (bytes.length <= PIECE_BYTES) return core.asciiJson(bytes);
+  if (backend === "native" || bytes.length <= PIECE_BYTES) return core.narrowJson(bytes);
   let text = "";
   for (let start = 0, end = 0; end >= 0; start = end) {
     end = bytes.indexOf(COMMA, start + PIECE_BYTES);
-    text += core.asciiJson(bytes.subarray(start, end < 0 ? bytes.length : end));
+    text += core.narrowJson(bytes.subarray(start, end < 0 ? bytes.length : end));
   }
   return text;
 }

@@ -5,8 +5,8 @@
 export interface Core {
   Keyring: new (secrets: (string | Uint8Array)[], format?: string, tolerance?: number, endpointId?: string) => Keyring;
   MemoryClaims: new (capacity: number | undefined, retention: number) => MemoryClaims;
-  /** The text of UTF-8 JSON, with its other letters escaped. */
-  asciiJson(body: Uint8Array): string;
+  /** The text of UTF-8 JSON, with one byte to a letter: the others are escaped. */
+  narrowJson(body: Uint8Array): string;
   whyNotJson(body: Uint8Array): string;
   secretFromEntropy(entropy: Uint8Array): string;
   admitStored(body: Uint8Array, id: string | undefined, ...admission: Admission): Route;

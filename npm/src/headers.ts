@@ -12,6 +12,14 @@ const [ID, TIMESTAMP, SIGNATURE] = HEADER_NAMES;
 
 /** Each is empty if absent. */
 export function readHeaders(headers: HeaderSource): [id: string, timestamp: string, signature: string] {
+  // As Node gives them. A load of its own for each name is one that the engine can cache.
+  const plain = headers as Partial<SignedHeaders> | null | undefined;
+  const id = plain?.[ID[0]];
+  const timestamp = plain?.[TIMESTAMP[0]];
+  const signature = plain?.[SIGNATURE[0]];
+  if (typeof id === "string" && typeof timestamp === "string" && typeof signature === "string") {
+    return [id, timestamp, signature];
+  }
   return [either(headers, ID), either(headers, TIMESTAMP), either(headers, SIGNATURE)];
 }
 
@@ -37,11 +45,17 @@ export function readHeader(headers: HeaderSource, name: string): string | undefi
 }
 
 function inAnyCase(headers: HeaderSource, name: string): unknown {
-  const matches = (key: unknown) => typeof key === "string" && key.length === name.length && key.toLowerCase() === name;
   if (Symbol.iterator in headers) {
-    for (const pair of headers) if (matches(pair?.[0])) return pair[1];
-    return undefined;
+    for (const pair of headers) if (isNamed(pair?.[0], name)) return pair[1];
+  } else {
+    for (const key in headers) if (isNamed(key, name)) return (headers as Record<string, unknown>)[key];
   }
-  const key = Object.keys(headers).find(matches);
-  return key && (headers as Record<string, unknown>)[key];
+  return undefined;
+}
+
+function isNamed(key: unknown, name: string): boolean {
+  // The first letter rules out most names of the same length, with no new string.
+  const isAlike =
+    typeof key === "string" && key.length === name.length && (key.charCodeAt(0) | 32) === name.charCodeAt(0);
+  return isAlike && key.toLowerCase() === name;
 }

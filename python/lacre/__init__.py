@@ -13,9 +13,10 @@ from lacre._errors import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from lacre import django, events, flask, starlette, testing  # noqa: F401
+    from lacre._async_receiver import AsyncReceiver
     from lacre._catch_up import CatchUpResult
     from lacre._delivery import Context, Delivery
-    from lacre._receiver import AsyncReceiver, Receiver
+    from lacre._receiver import Receiver
     from lacre._reply import Reply
     from lacre._settings import ErrorDetail, Options
     from lacre._stores.memory import MemoryStore
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 else:
     _SUBMODULES = ("django", "events", "flask", "starlette", "testing")
     _HOMES = {
-        "AsyncReceiver": "_receiver",
+        "AsyncReceiver": "_async_receiver",
         "CatchUpResult": "_catch_up",
         "Claim": "_stores.store",
         "Context": "_delivery",

@@ -3,14 +3,17 @@
 import os
 import threading
 import time
-from collections.abc import Callable
+from typing import Protocol
 
+from lacre._coroutines import run_now
 from lacre._generated.rules import MAX_HOLD_MILLIS
 
 _LOOKS_PER_RENEWAL = 4
 _LONGEST_PAUSE_SECONDS = 1.0
 
-Renew = Callable[[], None]
+
+class _Holder(Protocol):
+    async def renew(self) -> None: ...
 
 
 class _Watcher:
@@ -19,16 +22,16 @@ class _Watcher:
 
     def reset(self) -> None:
         """Also runs in a forked child, which inherits no thread and none of the parent's work."""
-        self.leases: dict[Renew, list[float]] = {}
+        self.leases: dict[_Holder, list[float]] = {}
         self._pause = float("inf")
         self._wake = threading.Event()
         self._starting = threading.Lock()
         self._thread: threading.Thread | None = None
 
-    def watch(self, renew: Renew, every_seconds: float) -> None:
-        """Calls `renew` regularly, until it is taken out of `leases`."""
+    def watch(self, holder: _Holder, every_seconds: float) -> None:
+        """Renews regularly, until the holder is taken out of `leases`."""
         now = time.monotonic()
-        self.leases[renew] = [now, now + every_seconds, every_seconds]
+        self.leases[holder] = [now, now + every_seconds, every_seconds]
         if every_seconds < self._pause * _LOOKS_PER_RENEWAL:
             self._look_oftener(every_seconds / _LOOKS_PER_RENEWAL)
 
@@ -46,12 +49,12 @@ class _Watcher:
             self._wake.wait(min(self._pause, _LONGEST_PAUSE_SECONDS))
             self._wake.clear()
             now = time.monotonic()
-            for renew, times in self.leases.copy().items():
+            for holder, times in self.leases.copy().items():
                 started, due, every_seconds = times
                 if due <= now <= started + MAX_HOLD_MILLIS / 1000:
                     times[1] = now + every_seconds
                     # A thread each, so that a store that hangs holds up no other lease.
-                    threading.Thread(target=renew, name="lacre-renewal", daemon=True).start()
+                    threading.Thread(target=run_now, args=[holder.renew()], name="lacre-renewal", daemon=True).start()
 
 
 watcher = _Watcher()

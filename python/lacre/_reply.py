@@ -13,6 +13,9 @@ class Reply(NamedTuple):
     """One of "handled", "duplicate", "unhandled" and "challenge", or an error's code."""
 
 
-def reply_for(outcome: str) -> Reply:
+def reply_for(outcome: str, retry_after_seconds: int = 0) -> Reply:
     reply = REPLIES[outcome]
-    return Reply(reply["status"], reply["headers"].copy(), reply["body"], outcome)
+    headers = reply["headers"].copy()
+    if outcome == "in_progress":
+        headers["retry-after"] = str(retry_after_seconds)
+    return tuple.__new__(Reply, (reply["status"], headers, reply["body"], outcome))

@@ -7,10 +7,11 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, RawPostDataException
 from django.views.decorators.csrf import csrf_exempt
 
+from lacre._async_receiver import AsyncReceiver
 from lacre._coroutines import run_now
 from lacre._errors import body_not_raw, fault
 from lacre._read_body import check_size, read_stream
-from lacre._receiver import AsyncReceiver, Receiver
+from lacre._receiver import Receiver
 
 __all__ = ["view"]
 

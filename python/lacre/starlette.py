@@ -9,10 +9,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+from lacre._async_receiver import AsyncReceiver
 from lacre._coroutines import run_now
 from lacre._errors import body_not_raw, fault
 from lacre._read_body import check_size
-from lacre._receiver import AsyncReceiver, Receiver
+from lacre._receiver import Receiver
 
 __all__ = ["view"]
 

@@ -1,9 +1,11 @@
 //! Takes one event through the core's claim rules, doing the I/O of each step.
 
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use futures_util::future::{Either, poll_immediate, select};
 use lacre::receive::{MAX_HOLD_MILLIS, Next, Operation, STORE_TIMEOUT_MILLIS, Signal, Step};
 use lacre::{Code, Error};
 use tokio::time::{sleep, timeout};
@@ -34,20 +36,27 @@ pub(crate) async fn finish(delivery: &Delivery, handler: &Handler) -> Outcome {
 
 async fn ask(delivery: &Delivery, operation: Operation) -> Signal {
     let settings = delivery.settings();
-    let asking = settings.store.run(operation, delivery.claim(), settings.lease);
-    let answer =
-        timeout(Duration::from_millis(STORE_TIMEOUT_MILLIS), asking).await.unwrap_or_else(|late| Err(late.into()));
+    let mut asking = settings.store.run(operation, delivery.claim(), settings.lease);
+    let answer = match poll_immediate(&mut asking).await {
+        Some(answer) => answer,
+        // Boxed, so that what answers at once pays for no timer, nor for moving a larger future.
+        None => {
+            let in_time = Box::pin(timeout(Duration::from_millis(STORE_TIMEOUT_MILLIS), asking));
+            in_time.await.unwrap_or_else(|late| Err(late.into()))
+        }
+    };
     answer.unwrap_or_else(|error| report(delivery, Code::StoreUnavailable, error))
 }
 
 async fn run(delivery: &Delivery, handler: &Handler) -> Signal {
-    let work = AssertUnwindSafe(async { handler(delivery.clone()).await }).catch_unwind();
-    let result = tokio::select! {
-        biased;
-        result = work => result.unwrap_or_else(|_| Err("the handler panicked".into())),
-        never = keep_renewing(delivery) => match never {},
+    let mut work = pin!(AssertUnwindSafe(async { handler(delivery.clone()).await }).catch_unwind());
+    let result = match poll_immediate(&mut work).await {
+        Some(result) => result,
+        None => match select(work, Box::pin(keep_renewing(delivery))).await {
+            Either::Left((result, _)) => result,
+        },
     };
-    match result {
+    match result.unwrap_or_else(|_| Err("the handler panicked".into())) {
         Ok(()) if delivery.is_enlisted() => Signal::Enlisted,
         Ok(()) => Signal::Returned,
         Err(error) => report(delivery, Code::HandlerFailed, error),

@@ -16,7 +16,7 @@ pub struct Delivery(Arc<Claimed>);
 struct Claimed {
     settings: Arc<Settings>,
     id: String,
-    token: String,
+    token: [[u8; 2]; 16],
     body: Bytes,
     is_enlisted: AtomicBool,
 }
@@ -24,7 +24,7 @@ struct Claimed {
 impl Delivery {
     pub(crate) fn new(settings: Arc<Settings>, id: String, body: Bytes) -> Self {
         // A token must be unique, but need not be secret.
-        let token = format!("{:x}", fastrand::u128(..));
+        let token = fastrand::u128(..).to_ne_bytes().map(|byte| [b'a' + byte / 16, b'a' + byte % 16]);
         Self(Arc::new(Claimed { settings, id, token, body, is_enlisted: AtomicBool::new(false) }))
     }
 
@@ -53,7 +53,8 @@ impl Delivery {
     }
 
     pub(crate) fn claim(&self) -> Claim<'_> {
-        Claim { namespace: &self.0.settings.namespace, id: &self.0.id, token: &self.0.token }
+        let token = str::from_utf8(self.0.token.as_flattened()).expect("letters");
+        Claim { namespace: &self.0.settings.namespace, id: &self.0.id, token }
     }
 
     /// From here on, the handler's own transaction decides whether the event is done.

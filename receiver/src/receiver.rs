@@ -2,13 +2,15 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use http::HeaderMap;
+use http::{HeaderMap, HeaderName};
 use lacre::receive::{
     Admission, Admitted, CHALLENGE_HEADER, CHALLENGE_RESPONSE_HEADER, Claim, Fault, Lease, Operation,
 };
 use lacre::{Code, Error, UnixTime, Webhook};
 
 use crate::{BoxError, Delivery, Failure, Outcome, Reply, Store, attempt};
+
+static CHALLENGE: HeaderName = HeaderName::from_static(CHALLENGE_HEADER);
 
 pub(crate) type Handler = Box<dyn Fn(Delivery) -> BoxFuture<'static, Result<(), BoxError>> + Send + Sync>;
 
@@ -63,7 +65,7 @@ impl Receiver {
 
     async fn try_handle(&self, body: Bytes, headers: &HeaderMap) -> Result<Reply, Error> {
         let settings = &self.0;
-        if let Some(challenge) = headers.get(CHALLENGE_HEADER).filter(|challenge| !challenge.is_empty()) {
+        if let Some(challenge) = headers.get(&CHALLENGE).filter(|challenge| !challenge.is_empty()) {
             let mut reply = Outcome::Challenge.reply();
             reply.headers.push((CHALLENGE_RESPONSE_HEADER, settings.webhook.challenge_response(challenge)?));
             return Ok(reply);

@@ -45,12 +45,15 @@ test("bytes parse as their text does, wherever a letter, a comma or a backslash 
   const long = JSON.stringify(
     Array.from({ length: 30_000 }, (_, index) => `${"é\\🔒\ufeff,".slice(index % 2)}${index}`),
   );
-  for (const text of [long, '"\\\\é"', '{"é":"\u2028"}']) {
+  for (const text of [long, '"\\\\é"', '"\\\\€"', '"\u0080ÿĀ"', '{"é":"\u2028"}']) {
     expect(webhook.verify(Buffer.from(text), webhook.headers("id", text))).toEqual(JSON.parse(text));
   }
   for (const bytes of [
     Buffer.from('"\\é"'),
+    Buffer.from('"\\€"'),
+    Buffer.from('"\\\\\\€"'),
     Buffer.from("[é]"),
+    Buffer.from("[1,\u00a02]"),
     Buffer.concat([Buffer.from(long.slice(0, -2)), Buffer.from([0xe9, 0x22, 0x5d])]),
   ]) {
     expect(() => webhook.verify(bytes, webhook.headers("id", bytes))).toThrow(coded("payload_not_json"));
@@ -63,6 +66,17 @@ test("headers may be an object, a Headers, a Map or pairs, in any case", () => {
   const loose = { ...headers, "webhook-timestamp": Number(headers["webhook-timestamp"]), "webhook-id": ["id"] };
   for (const form of [new Headers(headers), new Map(shouted), Object.fromEntries(shouted), shouted, loose]) {
     expect(webhook.verify(body, form)).toEqual(value);
+  }
+});
+
+test("every letter of an id counts, however long it is", () => {
+  for (let length = 115; length < 135; length++) {
+    for (const last of ["a", "é", "€", "🔒"]) {
+      const id = "x".repeat(length);
+      expect(webhook.verify(body, webhook.headers(id + last, body))).toEqual(value);
+      const extended = { ...webhook.headers(id, body), "webhook-id": id + last };
+      expect(() => webhook.verify(body, extended)).toThrow(coded("signature_mismatch"));
+    }
   }
 });
 

@@ -68,6 +68,39 @@ def test_values_are_those_of_json_loads(text):
     assert repr(webhook.verify(text, webhook.headers("id", text))) == repr(json.loads(text))
 
 
+def generated_json(generator, depth=0):
+    """From few keys and strings, so that shapes and values repeat, and so do the keys of an object."""
+    words = ["", "a", "b", "ab", "ba", "é", "ÿ", "€", "🔒", "\0", '"', "x" * 23, "y" * 23, "z" * 1100]
+
+    def string():
+        return json.dumps(generator.choice(words), ensure_ascii=generator.random() < 0.3)
+
+    inner = (generated_json(generator, depth + 1) for _ in range(generator.randrange(6)))
+    match generator.randrange(4 if depth < 4 else 2):
+        case 0:
+            return string()
+        case 1:
+            return generator.choice(["null", "true", "false", "-7", "2.50", "1e400", "9" * 30])
+        case 2:
+            return f"[{', '.join(inner)}]"
+        case _:
+            return "{" + ",".join(f"{string()}: {value}" for value in inner) + "}"
+
+
+def test_generated_values_are_those_of_json_loads():
+    generator = random.Random(1789)
+    for _ in range(5000):
+        text = generated_json(generator)
+        assert repr(webhook.verify(text, webhook.headers("id", text))) == repr(json.loads(text))
+
+
+def test_changing_a_result_changes_no_other():
+    text = '[{"a":[],"b":{}},{"a":[],"b":{}}]'
+    first, second = webhook.verify(text, webhook.headers("id", text))
+    first["a"].append(1), first["b"].update(c=1), first.clear()
+    assert [second, second] == webhook.verify(text, webhook.headers("id", text)) == json.loads(text)
+
+
 @pytest.mark.parametrize(
     "text", ["[" * 10**6 + "]" * 10**6, "9" * 10**6, "NaN", "[Infinity]", "\ufeff", " "], ids=range(6)
 )

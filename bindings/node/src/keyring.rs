@@ -5,6 +5,7 @@ use napi::{Env, JsString, Result};
 use napi_derive::napi;
 
 use crate::refuse;
+use crate::text::Text;
 
 #[napi]
 pub struct Keyring(lacre::Webhook);
@@ -27,7 +28,7 @@ impl Keyring {
     }
 
     #[napi]
-    pub fn verify(&self, body: &[u8], id: String, timestamp: String, signature: String, now: f64) -> Result<()> {
+    pub fn verify(&self, body: &[u8], id: Text, timestamp: Text, signature: Text, now: f64) -> Result<()> {
         self.0.authenticate(&body, &Headers::new(&id, &timestamp, &signature), instant(now)?).map(drop).map_err(refuse)
     }
 
@@ -35,18 +36,18 @@ impl Keyring {
     pub fn admit(
         &self,
         body: &[u8],
-        id: String,
-        timestamp: String,
-        signature: String,
+        id: Text,
+        timestamp: Text,
+        signature: Text,
         now: f64,
-        patterns: String,
+        patterns: Text,
         envelope: bool,
         livemode: Option<bool>,
         organization: Option<String>,
     ) -> Result<Option<u32>> {
         let message = self.0.verify(body, Headers::new(&id, &timestamp, &signature), instant(now)?).map_err(refuse)?;
         let admission = Admission { envelope, livemode, organization: organization.as_deref() };
-        let admitted = admission.admit(message, patterns.split_ascii_whitespace()).map_err(refuse)?;
+        let admitted = admission.admit(message, patterns.as_str().split_ascii_whitespace()).map_err(refuse)?;
         Ok(admitted.route.map(|index| index as u32))
     }
 
@@ -61,15 +62,14 @@ impl Keyring {
     }
 
     #[napi]
-    pub fn diagnose(&self, body: &[u8], id: String, timestamp: String, signature: String, now: f64) -> Result<String> {
+    pub fn diagnose(&self, body: &[u8], id: Text, timestamp: Text, signature: Text, now: f64) -> Result<String> {
         Ok(self.0.diagnose(body, Headers::new(&id, &timestamp, &signature), instant(now)?).to_string())
     }
 }
 
 #[napi]
-pub fn ascii_json<'env>(env: &'env Env, body: &[u8]) -> Result<JsString<'env>> {
-    let text = lacre::escape_non_ascii(lacre::json_text(body).map_err(refuse)?);
-    if text.is_ascii() { env.create_string_latin1(text.as_bytes()) } else { env.create_string(text) }
+pub fn narrow_json<'env>(env: &'env Env, body: &[u8]) -> Result<JsString<'env>> {
+    env.create_string_latin1(lacre::latin1_json(lacre::json_text(body).map_err(refuse)?))
 }
 
 #[napi]

@@ -5,6 +5,7 @@
 
 pub mod keyring;
 pub mod receive;
+mod text;
 
 /// A core error on its way to the facade, which gives it its class.
 fn refuse(error: lacre::Error) -> napi::Error {

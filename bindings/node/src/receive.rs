@@ -4,6 +4,7 @@ use napi::Result;
 use napi_derive::napi;
 
 use crate::refuse;
+use crate::text::Text;
 
 #[napi]
 pub fn admit_stored(
@@ -48,9 +49,9 @@ impl MemoryClaims {
     }
 
     #[napi]
-    pub fn run(&mut self, operation: u32, namespace: String, id: String, token: String, millis: u32, now: f64) -> u32 {
+    pub fn run(&mut self, operation: u32, namespace: Text, id: Text, token: Text, millis: u32, now: f64) -> u32 {
         let (operation, _) = receive::Operation::ALL[operation as usize];
-        let claim = Claim { namespace: &namespace, id: &id, token: &token };
+        let claim = Claim { namespace: namespace.as_str(), id: id.as_str(), token: token.as_str() };
         self.0.run(operation, claim, millis, UnixTime::from_millis(now as u64)) as u32
     }
 }

@@ -8,9 +8,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyList, PyMemoryView, PyString, PyTuple};
 
-use crate::Result;
-
-type Any<'py> = Bound<'py, PyAny>;
+use crate::{Any, Result};
 
 /// Below this, letting go of the GIL costs more than other threads gain.
 const LARGE_BODY_BYTES: usize = 64 * 1024;
@@ -24,6 +22,14 @@ pub fn body<'a>(value: &'a Any) -> Result<Cow<'a, [u8]>> {
     let message = "the body was already parsed, so the signed bytes are gone. Pass request.get_data() in Flask, \
                    request.body in Django, or await request.body() in Starlette and FastAPI.";
     Ok(bytes_or_text(value).ok_or_else(|| Error::new(Code::BodyNotRaw, message))?)
+}
+
+/// A body for the facade to keep.
+pub fn kept_body<'py>(value: &Any<'py>) -> Result<Bound<'py, PyBytes>> {
+    match value.cast_exact::<PyBytes>() {
+        Ok(bytes) => Ok(bytes.clone()),
+        Err(_) => Ok(PyBytes::new(value.py(), &body(value)?)),
+    }
 }
 
 #[inline(always)]

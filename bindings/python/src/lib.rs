@@ -3,6 +3,8 @@
 mod arguments;
 mod json;
 mod receive;
+mod shapes;
+mod strings;
 mod webhook;
 
 use pyo3::prelude::*;
@@ -16,6 +18,8 @@ mod _core {
     #[pymodule_export]
     use crate::webhook::{Diagnosis, Webhook, generate_secret};
 }
+
+type Any<'py> = Bound<'py, PyAny>;
 
 /// A core error, or Python's own, on its way out.
 struct Refusal(PyErr);

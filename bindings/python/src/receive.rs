@@ -1,19 +1,20 @@
 use std::sync::{Mutex, PoisonError};
 
-use lacre::receive::{self, Admission, Admitted, CHALLENGE_HEADER, Claim, Lease, Operation};
+use lacre::receive::{self, Admission, Admitted, CHALLENGE_HEADER, Claim, Fault, Lease, Operation};
+use lacre::{Error, Verified};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyTuple};
 
-use crate::Result;
 use crate::arguments::{self, HeaderObjects, option, required};
 use crate::webhook::Webhook;
-
-type Any<'py> = Bound<'py, PyAny>;
+use crate::{Any, Result};
 
 /// `envelope`, and the expected `livemode` and `organization`.
 type Policy = (bool, Option<bool>, Option<String>);
 
-/// The id to claim, and the index of the pattern that matches.
-type Routed = (String, Option<usize>);
+/// The id to claim, the index of the pattern that matches, and the body.
+type Routed<'py> = (String, Option<usize>, Bound<'py, PyBytes>);
 
 /// A receiver's patterns. Adding one gives a new router.
 #[pyclass(frozen, module = "lacre._core")]
@@ -33,13 +34,26 @@ impl Router {
         Ok(Self(self.patterns().chain([pattern]).map(str::to_owned).collect()))
     }
 
-    fn admit(&self, webhook: &Webhook, body: &Any, headers: &Any, policy: Policy) -> Result<Routed> {
-        let body = arguments::body(body)?;
-        webhook.verified(&body, headers, |message| admission(&policy).admit(message, self.patterns()).map(routed))
+    fn admit<'py>(
+        &self,
+        webhook: &Webhook,
+        body: &Any<'py>,
+        headers: &Any,
+        policy: Policy,
+        limit: usize,
+    ) -> Result<Routed<'py>> {
+        let body = arguments::kept_body(body)?;
+        if body.as_bytes().len() > limit {
+            return Err(Error::from(Fault::BodyTooLarge).into());
+        }
+        let admit = |message: Verified| admission(&policy).admit(message, self.patterns()).map(routed);
+        webhook.verified(body.as_bytes(), headers, admit).map(|(id, route)| (id, route, body))
     }
 
-    fn admit_stored(&self, body: &[u8], id: Option<&str>, policy: Policy) -> Result<Routed> {
-        Ok(admission(&policy).admit_stored(body, id, self.patterns()).map(routed)?)
+    fn admit_stored<'py>(&self, body: &Any<'py>, id: Option<&str>, policy: Policy) -> Result<Routed<'py>> {
+        let body = arguments::kept_body(body)?;
+        let (id, route) = routed(admission(&policy).admit_stored(body.as_bytes(), id, self.patterns())?);
+        Ok((id, route, body))
     }
 }
 
@@ -53,7 +67,7 @@ fn admission((envelope, livemode, organization): &Policy) -> Admission<'_> {
     Admission { envelope: *envelope, livemode: *livemode, organization: organization.as_deref() }
 }
 
-fn routed(admitted: Admitted) -> Routed {
+fn routed(admitted: Admitted) -> (String, Option<usize>) {
     (admitted.id.into_owned(), admitted.route)
 }
 
@@ -86,9 +100,14 @@ impl MemoryClaims {
         Ok(Self(Mutex::new(receive::MemoryClaims::new(option(capacity, "capacity must be a number.")?, retention)?)))
     }
 
-    fn run(&self, py: Python, operation: usize, namespace: &str, id: &str, token: &str, millis: u64) -> Result<usize> {
-        let (claim, now) = (Claim { namespace, id, token }, arguments::now(py, None)?);
+    /// From an operation's name to a signal's.
+    #[pyo3(signature = (operation, claim, millis = None))]
+    fn run(&self, operation: &str, claim: &Bound<PyTuple>, millis: Option<u64>) -> Result<&'static str> {
+        let (namespace, id, token) = claim.extract()?;
+        let operation = Operation::ALL.iter().find(|(_, name)| *name == operation);
+        let (operation, _) = operation.ok_or_else(|| PyValueError::new_err("no such operation"))?;
+        let now = arguments::now(claim.py(), None)?;
         let mut claims = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(claims.run(Operation::ALL[operation].0, claim, millis as u32, now) as usize)
+        Ok(claims.run(*operation, Claim { namespace, id, token }, millis.unwrap_or(0) as u32, now).as_str())
     }
 }

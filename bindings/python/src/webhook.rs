@@ -3,11 +3,9 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::Result;
 use crate::arguments::{self, HeaderObjects, option, required, with_body};
 use crate::json::parse_json;
-
-type Any<'py> = Bound<'py, PyAny>;
+use crate::{Any, Result};
 
 /// Signs and verifies Standard Webhooks with one endpoint's keys.
 #[pyclass(frozen, module = "lacre")]

@@ -66,8 +66,8 @@ impl Keyring {
     }
 }
 
-#[wasm_bindgen(js_name = asciiJson)]
-pub fn ascii_json(body: &[u8]) -> Result<String> {
+#[wasm_bindgen(js_name = narrowJson)]
+pub fn narrow_json(body: &[u8]) -> Result<String> {
     Ok(lacre::escape_non_ascii(lacre::json_text(body)?))
 }
 

@@ -1,6 +1,6 @@
-use alloc::borrow::ToOwned;
 use alloc::collections::VecDeque;
 use alloc::string::String;
+use alloc::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -19,11 +19,19 @@ struct Entry {
     expires_at: u64,
 }
 
+/// A done id in the order of forgetting. One that was forgotten and handled again has two.
+struct Completion {
+    key: Arc<str>,
+    serial: u64,
+    expires_at: u64,
+}
+
 /// The claims of one process. Past its capacity it forgets the oldest done id, never a live claim.
 pub struct MemoryClaims {
-    entries: HashMap<String, Entry>,
-    /// Done ids, oldest first, each with the serial that it was completed under.
-    completed: VecDeque<(String, u64)>,
+    entries: HashMap<Arc<str>, Entry>,
+    completed: VecDeque<Completion>,
+    /// Reused for each key.
+    spelling: String,
     serial: u64,
     capacity: usize,
     retention_millis: u64,
@@ -38,6 +46,7 @@ impl MemoryClaims {
         Ok(Self {
             entries: HashMap::new(),
             completed: VecDeque::new(),
+            spelling: String::new(),
             serial: 0,
             capacity: capacity as usize,
             retention_millis: retention_millis(retention_seconds)?.unwrap_or(u64::MAX),
@@ -47,51 +56,50 @@ impl MemoryClaims {
     /// Performs one operation. The lease counts only for a claim or a renewal.
     pub fn run(&mut self, operation: Operation, claim: Claim, lease_millis: u32, now: UnixTime) -> Signal {
         // A namespace holds no control character, so the tab is unambiguous.
-        let key = [claim.namespace, "\t", claim.id].concat();
-        let entry = self.entries.get(&key);
-        let is_live = entry.is_some_and(|entry| entry.expires_at > now.millis());
-        let (is_ours, is_done) = match entry.map(|entry| &entry.state) {
-            Some(State::Held { token }) => (token == claim.token, false),
-            state => (false, state.is_some()),
+        self.spelling.clear();
+        self.spelling.extend([claim.namespace, "\t", claim.id]);
+        let (key, now) = (self.spelling.as_str(), now.millis());
+        let held = || Entry {
+            state: State::Held { token: claim.token.into() },
+            expires_at: now.saturating_add(lease_millis.into()),
         };
-        match operation {
-            Operation::Claim | Operation::Confirm if is_live && is_done => return Signal::Done,
-            Operation::Claim if is_live && !is_ours => return Signal::InProgress,
-            Operation::Claim => {
-                self.set(key, State::Held { token: claim.token.to_owned() }, now, lease_millis.into());
+        let found = self.entries.get_key_value_mut(key);
+        let (is_live, is_ours, is_done) =
+            found.as_ref().map_or((false, false, false), |(_, entry)| match &entry.state {
+                State::Held { token } => (entry.expires_at > now, token == claim.token, false),
+                State::Done { .. } => (entry.expires_at > now, false, true),
+            });
+        match (operation, found) {
+            (Operation::Claim | Operation::Confirm, _) if is_live && is_done => return Signal::Done,
+            (Operation::Claim, _) if is_live && !is_ours => return Signal::InProgress,
+            (Operation::Claim, _) => {
+                self.entries.insert(key.into(), held());
                 return Signal::Acquired;
             }
-            Operation::Renew if is_ours => {
-                self.set(key, State::Held { token: claim.token.to_owned() }, now, lease_millis.into());
-            }
-            Operation::Complete if is_ours || entry.is_none() => {
-                self.serial += 1;
-                self.set(key.clone(), State::Done { serial: self.serial }, now, self.retention_millis);
-                self.completed.push_back((key, self.serial));
-                self.evict(now);
+            (Operation::Renew, Some((_, entry))) if is_ours => *entry = held(),
+            (Operation::Complete, found) if is_ours || found.is_none() => {
+                let key = found.map_or_else(|| key.into(), |(key, _)| key.clone());
+                self.complete(key, now);
                 return Signal::Done;
             }
-            Operation::Release if is_ours => _ = self.entries.remove(&key),
-            Operation::Forget if is_done => _ = self.entries.remove(&key),
+            (Operation::Release, _) if is_ours => _ = self.entries.remove(key),
+            (Operation::Forget, _) if is_done => _ = self.entries.remove(key),
             _ => {}
         }
         Signal::NotDone
     }
 
-    fn set(&mut self, key: String, state: State, now: UnixTime, millis: u64) {
-        self.entries.insert(key, Entry { state, expires_at: now.millis().saturating_add(millis) });
-    }
-
-    fn evict(&mut self, now: UnixTime) {
-        while let Some((key, serial)) = self.completed.front() {
-            // An id that was forgotten and handled again is in the queue twice.
-            let is_current =
-                |entry: &&Entry| matches!(&entry.state, State::Done { serial: current } if current == serial);
-            if let Some(entry) = self.entries.get(key).filter(is_current) {
-                if self.completed.len() <= self.capacity && entry.expires_at > now.millis() {
-                    return;
-                }
-                self.entries.remove(key);
+    fn complete(&mut self, key: Arc<str>, now: u64) {
+        self.serial += 1;
+        let (serial, expires_at) = (self.serial, now.saturating_add(self.retention_millis));
+        self.entries.insert(key.clone(), Entry { state: State::Done { serial }, expires_at });
+        self.completed.push_back(Completion { key, serial, expires_at });
+        while let Some(oldest) = self.completed.front()
+            && (self.completed.len() > self.capacity || oldest.expires_at <= now)
+        {
+            let is_current = |entry: &Entry| matches!(entry.state, State::Done { serial } if serial == oldest.serial);
+            if self.entries.get(&oldest.key).is_some_and(is_current) {
+                self.entries.remove(&oldest.key);
             }
             self.completed.pop_front();
         }

@@ -1,10 +1,10 @@
 import {
   admitStored,
-  asciiJson,
   checkPattern,
   initSync,
   Keyring,
   MemoryClaims,
+  narrowJson,
   receiverLimits,
   retentionMillis,
   secretFromEntropy,
@@ -18,7 +18,7 @@ export function instantiate(module: WebAssembly.Module): Core {
   // Named one by one, so that the glue's own loader, which fetches, stays out of the bundle.
   return {
     admitStored,
-    asciiJson,
+    narrowJson,
     checkPattern,
     Keyring,
     MemoryClaims,

@@ -1,4 +1,4 @@
-// Modules that npm/build.mjs resolves, differently for each runtime.
+// Modules that npm/build/bundles.mjs resolves, differently for each runtime.
 
 declare module "#backend" {
   export const core: import("../core.js").Core;
@@ -9,7 +9,7 @@ declare module "#wasm-glue" {
   type Core = import("../core.js").Core;
   export function initSync(options: { module: WebAssembly.Module }): void;
   export const admitStored: Core["admitStored"];
-  export const asciiJson: Core["asciiJson"];
+  export const narrowJson: Core["narrowJson"];
   export const checkPattern: Core["checkPattern"];
   export const Keyring: Core["Keyring"];
   export const MemoryClaims: Core["MemoryClaims"];

@@ -3,11 +3,16 @@ import { FAULTS, FLOW, MAX_HOLD_MILLIS, type SIGNALS, STORE_TIMEOUT_MILLIS } fro
 import { type Awaitable, type Claim, isThenable } from "../stores/store.js";
 import { ClaimedDelivery, type Context, type Delivery } from "./delivery.js";
 import type { Outcome } from "./reply.js";
-import { type ErrorHandler, report } from "./report.js";
+import { report } from "./report.js";
 import type { Settings } from "./settings.js";
 
 type Step = keyof typeof FLOW;
 type Signal = (typeof SIGNALS)[number];
+type Transition = readonly [next: Step | Outcome, fault: keyof typeof FAULTS | null];
+
+/** The core's table as maps, which are several times quicker to look up by a name that varies. */
+const TRANSITIONS = /* @__PURE__ */ (() =>
+  new Map(Object.entries(FLOW).map(([step, row]) => [step, new Map<string, Transition>(Object.entries(row))])))();
 
 let tokenPrefix: string | undefined;
 let attempts = 0;
@@ -26,41 +31,43 @@ export class Attempt {
   /** The first thing that went wrong. */
   failure: { error: unknown } | undefined;
   readonly #settings: Settings;
-  readonly #onError: ErrorHandler;
   readonly #job: Job;
   readonly #claim: Claim;
 
-  constructor(settings: Settings, onError: ErrorHandler, job: Job) {
+  constructor(settings: Settings, job: Job) {
     this.#settings = settings;
-    this.#onError = onError;
     this.#job = job;
-    this.#claim = { namespace: settings.namespace, id: job.id, token: newToken() };
+    this.#claim = { namespace: settings.namespace, id: job.id, token: newToken(settings) };
   }
 
   async finish(): Promise<Outcome> {
-    let step: Step = "claim";
-    for (;;) {
-      let signal: Signal;
+    let next: Step | Outcome = "claim";
+    for (let transitions = TRANSITIONS.get(next); transitions; transitions = TRANSITIONS.get(next)) {
+      let transition: Transition | undefined;
       try {
-        const pending = this.#perform(step);
-        signal = typeof pending === "string" ? pending : await pending;
-        if (!Object.hasOwn(FLOW[step], signal)) throw new TypeError(`the store's ${step} gave an unknown answer`);
+        const pending = this.#perform(next as Step);
+        transition = transitions.get(typeof pending === "string" ? pending : await pending);
+        if (!transition) throw new TypeError(`the store's ${next} gave an unknown answer`);
       } catch (error) {
-        signal = "failed";
-        await (step === "run" ? this.#fail(error, "handler_failed") : this.#failStore(error));
+        await (next === "run" ? this.#fail(error, "handler_failed") : this.#failWith(storeUnavailable(error)));
+        transition = FLOW[next as Step].failed;
       }
-      const [next, fault]: readonly [Step | Outcome, keyof typeof FAULTS | null] = FLOW[step][signal];
-      if (fault) await this.#failWith(coded(FAULTS[fault]));
-      if (!Object.hasOwn(FLOW, next)) return next as Outcome;
-      step = next as Step;
+      if (transition[1]) await this.#failWith(coded(FAULTS[transition[1]]));
+      next = transition[0];
     }
+    return next as Outcome;
   }
 
   #perform(step: Step): Awaitable<Signal> {
     const { store, leaseMillis } = this.#settings;
     switch (step) {
       case "claim":
-        return inTime(store.claim(this.#claim, leaseMillis), (state) => state, this.#releaseLateClaim);
+        // A claim that lands after its request was refused would hold up the retry for a whole lease.
+        return inTime(
+          store.claim(this.#claim, leaseMillis),
+          (state) => state,
+          () => store.release(this.#claim),
+        );
       case "run":
         return this.#run();
       case "complete":
@@ -75,21 +82,30 @@ export class Attempt {
   #run(): Awaitable<Signal> {
     const delivery = new ClaimedDelivery(this.#settings.store, this.#claim, this.#job.body, this.#job.context);
     const result = this.#job.run(delivery);
-    if (/Generator$/.test(Object(result)[Symbol.toStringTag]))
+    if (!isThenable(result)) {
+      if (!/Generator$/.test(Object(result)[Symbol.toStringTag])) return signalOf(delivery);
       throw invalidOption("the handler returned a generator, so none of it ran.");
-    if (!isThenable(result)) return signalOf(delivery);
+    }
     let timer: ReturnType<typeof setInterval> | "over" | undefined;
     const stopRenewing = () => {
       if (timer) clearInterval(timer);
       timer = "over";
     };
-    const handled = Promise.resolve(result);
-    handled.then(stopRenewing, stopRenewing);
+    const handled = Promise.resolve(result).then(
+      () => {
+        stopRenewing();
+        return signalOf(delivery);
+      },
+      (error) => {
+        stopRenewing();
+        throw error;
+      },
+    );
     // A moment later, since a handler that has already settled needs no timer.
     Promise.resolve().then(() => {
       timer ??= this.#startRenewing();
     });
-    return handled.then(() => signalOf(delivery));
+    return handled;
   }
 
   #startRenewing(): ReturnType<typeof setInterval> {
@@ -101,17 +117,10 @@ export class Attempt {
       try {
         await store.renew(this.#claim, leaseMillis);
       } catch (error) {
-        await report(this.#onError, storeUnavailable(error), { code: "store_unavailable", id: this.#job.id });
+        await report(this.#settings.onError, storeUnavailable(error), { code: "store_unavailable", id: this.#job.id });
       }
     }, renewEveryMillis);
     return timer;
-  }
-
-  /** A claim that lands after its request was refused would hold up the retry for a whole lease. */
-  readonly #releaseLateClaim = (): unknown => this.#settings.store.release(this.#claim);
-
-  #failStore(cause: unknown): Promise<void> {
-    return this.#failWith(storeUnavailable(cause));
   }
 
   #failWith(error: WebhookError): Promise<void> {
@@ -120,7 +129,7 @@ export class Attempt {
 
   #fail(error: unknown, code: ErrorCode): Promise<void> {
     this.failure ??= { error };
-    return report(this.#onError, error, { code, id: this.#job.id });
+    return report(this.#settings.onError, error, { code, id: this.#job.id });
   }
 }
 
@@ -129,9 +138,9 @@ function signalOf(delivery: ClaimedDelivery): Signal {
 }
 
 /** Unique to this attempt. One random prefix serves a process, as a token need not be secret. */
-function newToken(): string {
+function newToken({ isInMemory }: Settings): string {
   tokenPrefix ??= crypto.randomUUID();
-  return tokenPrefix + attempts++;
+  return isInMemory ? `${attempts++}` : tokenPrefix + attempts++;
 }
 
 function doneOrNot(isDone: boolean | undefined): Signal {

@@ -25,19 +25,14 @@ export type OptionsFunction<Env, Checked extends boolean> = (
   context: Context<Env>,
 ) => Awaitable<ReceiverOptions<Checked> | null | undefined>;
 
-interface Setup {
-  settings: Settings;
-  onError: ErrorHandler;
-}
-
 /** Reads a request, verifies it, runs its handler once, and answers. */
 export class Receiver<Env = Foreign, Checked extends boolean = true> {
-  readonly #source: Setup | OptionsFunction<Env, Checked>;
+  readonly #source: Settings | OptionsFunction<Env, Checked>;
   readonly #handlers: Handler[] = [];
   #patterns = "";
 
   constructor(options: ReceiverOptions<Checked> | OptionsFunction<Env, Checked>) {
-    this.#source = typeof options === "function" ? options : setUp(options);
+    this.#source = typeof options === "function" ? options : new Settings(options);
   }
 
   /** Handles one type, a `prefix.*` or `*`. Of those that match, only the closest runs. */
@@ -89,23 +84,23 @@ export class Receiver<Env = Foreign, Checked extends boolean = true> {
    * unless the event may be acknowledged. Pass `id` if the event has none of its own.
    */
   async dispatch(event: unknown, context?: Partial<Context<Env>> & { id?: string }): Promise<Reply> {
-    return this.#dispatch(await this.#requireSetup(context), event, context);
+    return this.#dispatch(await this.#requireSettings(context), event, context);
   }
 
   /** Lets a deliberate resend of a done event run again. */
   async forget(id: string, context?: Partial<Context<Env>>): Promise<void> {
     if (typeof id !== "string") throw invalidOption("forget() takes the event's id.");
-    const { settings } = await this.#requireSetup(context);
+    const settings = await this.#requireSettings(context);
     await settings.store.forget(settings.namespace, id.trim());
   }
 
   /** Fetches the events that this endpoint missed, and dispatches them oldest first. */
   async catchUp(options: CatchUpOptions, context?: Partial<Context<Env>>): Promise<CatchUpResult> {
-    const setup = await this.#requireSetup(context);
+    const settings = await this.#requireSettings(context);
     const result: CatchUpResult = { handled: 0, duplicate: 0, unhandled: 0, failed: 0, failedIds: [] };
-    for (const event of await missedEvents(options, setup.settings.store.retentionMillis)) {
+    for (const event of await missedEvents(options, settings.store.retentionMillis)) {
       try {
-        const { outcome } = await this.#dispatch(setup, event, context);
+        const { outcome } = await this.#dispatch(settings, event, context);
         result[outcome as "handled" | "duplicate" | "unhandled"]++;
       } catch {
         // `onError` has had the reason.
@@ -131,14 +126,14 @@ export class Receiver<Env = Foreign, Checked extends boolean = true> {
     }
     if (!options) return replyFor("signature_mismatch");
     try {
-      return this.#receive(setUp(options), incoming);
+      return this.#receive(new Settings(options), incoming);
     } catch (error) {
       return refusal(options.onError ?? logError, error);
     }
   }
 
-  async #receive({ settings, onError }: Setup, { headers, context, readBody }: Incoming): Promise<Reply> {
-    const { keys, maxBodyBytes } = settings;
+  async #receive(settings: Settings, { headers, context, readBody }: Incoming): Promise<Reply> {
+    const { keys, maxBodyBytes, onError } = settings;
     let job: Job | undefined;
     try {
       const challenge = readHeader(headers, CHALLENGE_HEADER);
@@ -148,37 +143,34 @@ export class Receiver<Env = Foreign, Checked extends boolean = true> {
       const body = isThenable(pending) ? await pending : pending;
       const bytes = bytesOf(body);
       checkSize(bytes.length, maxBodyBytes);
-      const [now, [id, timestamp, signature]] = [keys.now(), readHeaders(headers)];
+      const now = keys.now();
+      const [id, timestamp, signature] = readHeaders(headers);
       const route = keys.keyring.admit(bytes, id, timestamp, signature, now, ...this.#admission(settings));
       job = this.#jobFor(route, id, bytes, context);
     } catch (thrown) {
       return refusal(onError, classify(thrown));
     }
     if (!job) return replyFor("unhandled");
-    const outcome = await new Attempt(settings, onError, job).finish();
+    const outcome = await new Attempt(settings, job).finish();
     return replyFor(
       outcome,
       outcome === "in_progress" ? { "retry-after": `${settings.retryAfterSeconds}` } : undefined,
     );
   }
 
-  async #dispatch(
-    { settings, onError }: Setup,
-    event: unknown,
-    context?: Partial<Context> & { id?: string },
-  ): Promise<Reply> {
+  async #dispatch(settings: Settings, event: unknown, context?: Partial<Context> & { id?: string }): Promise<Reply> {
     const bytes = asBytes(event) ?? bytesOf(typeof event === "string" ? event : (JSON.stringify(event) ?? ""));
     let route: Route;
     try {
       route = callCore(() => core.admitStored(bytes, context?.id, ...this.#admission(settings)));
     } catch (error) {
-      await refusal(onError, error);
+      await refusal(settings.onError, error);
       throw error;
     }
     const id = context?.id ?? (parseJson(bytes, bytes) as { id: string }).id;
     const job = this.#jobFor(route, id, bytes, contextOf(context));
     if (!job) return replyFor("unhandled");
-    const attempt = new Attempt(settings, onError, job);
+    const attempt = new Attempt(settings, job);
     const reply = replyFor(await attempt.finish());
     if (reply.status !== 200) throw attempt.failure ? attempt.failure.error : coded(FAULTS.in_progress);
     return reply;
@@ -193,16 +185,12 @@ export class Receiver<Env = Foreign, Checked extends boolean = true> {
     return handler && { id: id.trim(), body, context, run: (delivery) => handler(parseJson(body, body), delivery) };
   }
 
-  async #requireSetup(context: Partial<Context> | undefined): Promise<Setup> {
+  async #requireSettings(context: Partial<Context> | undefined): Promise<Settings> {
     if (typeof this.#source !== "function") return this.#source;
     const options = await this.#source(contextOf(context));
     if (!options) throw invalidOption("the options function gave nothing. Pass the context that it needs.");
-    return setUp(options);
+    return new Settings(options);
   }
-}
-
-function setUp(options: ReceiverOptions): Setup {
-  return { settings: new Settings(options), onError: options.onError ?? logError };
 }
 
 function contextOf(given: Partial<Context> | undefined): Context {

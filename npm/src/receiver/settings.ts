@@ -4,7 +4,7 @@ import { Keys, type Secrets, WEBHOOK_OPTIONS, type WebhookOptions } from "../key
 import { checkOptions } from "../options.js";
 import { MemoryStore } from "../stores/memory.js";
 import type { Store } from "../stores/store.js";
-import type { ErrorHandler } from "./report.js";
+import { type ErrorHandler, logError } from "./report.js";
 
 export interface ReceiverOptions<Checked extends boolean = boolean> extends WebhookOptions {
   secret: Secrets;
@@ -28,6 +28,8 @@ export interface ReceiverOptions<Checked extends boolean = boolean> extends Webh
 export class Settings {
   readonly keys: Keys;
   readonly store: Store;
+  readonly isInMemory: boolean;
+  readonly onError: ErrorHandler;
   readonly namespace: string;
   readonly envelope: boolean;
   readonly livemode: boolean | undefined;
@@ -60,10 +62,12 @@ export class Settings {
         "a field of expect is undefined, which would let any event through. Set it, or leave it out.",
       );
     }
+    this.isInMemory = store instanceof MemoryStore;
     [this.leaseMillis, this.renewEveryMillis, this.retryAfterSeconds, this.maxBodyBytes] = callCore(() =>
-      core.receiverLimits(namespace, !(store instanceof MemoryStore), options.lease, options.maxBodyBytes),
+      core.receiverLimits(namespace, !this.isInMemory, options.lease, options.maxBodyBytes),
     );
     this.store = store;
+    this.onError = options.onError ?? logError;
     this.namespace = namespace;
     this.envelope = options.envelope ?? true;
     this.livemode = expect.livemode;

@@ -1,8 +1,6 @@
 from lacre._core import MemoryClaims
-from lacre._generated.rules import OPERATIONS, SIGNALS, VOLATILE_RETENTION_SECONDS
+from lacre._generated.rules import VOLATILE_RETENTION_SECONDS
 from lacre._stores.store import Claim, StatementStore
-
-_INDEXES = {operation: index for index, operation in enumerate(OPERATIONS)}
 
 
 class MemoryStore(StatementStore):
@@ -16,4 +14,4 @@ class MemoryStore(StatementStore):
         self._claims = MemoryClaims(capacity, retention)
 
     def _run(self, operation: str, claim: Claim, millis: int | None = None) -> str:
-        return SIGNALS[self._claims.run(_INDEXES[operation], *claim, millis or 0)]
+        return self._claims.run(operation, claim, millis)

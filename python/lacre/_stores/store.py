@@ -3,7 +3,7 @@ from collections.abc import Awaitable
 from typing import Any, NamedTuple
 
 from lacre._core import retention_millis
-from lacre._coroutines import MaybeAwaitable, is_awaitable
+from lacre._coroutines import MaybeAwaitable
 from lacre._errors import fault
 
 
@@ -79,8 +79,8 @@ class StatementStore(Store):
         return self._run("forget", Claim(namespace, id, ""))
 
 
-def is_done(state: Any) -> MaybeAwaitable[bool]:
-    return _is_done_later(state) if is_awaitable(state) else bool(state == "done")
+def is_done(state: MaybeAwaitable[str]) -> MaybeAwaitable[bool]:
+    return state == "done" if isinstance(state, str) else _is_done_later(state)
 
 
 async def _is_done_later(state: Awaitable[str]) -> bool:

@@ -1,0 +1,46 @@
+//! The strings of one payload.
+
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+/// Lists repeat values such as a currency or a status. Each slot has the last one of its length.
+pub struct Strings<'py> {
+    recent: [Option<Bound<'py, PyString>>; 24],
+    latin1: Vec<u8>,
+}
+
+impl<'py> Strings<'py> {
+    pub fn new() -> Self {
+        Self { recent: [const { None }; _], latin1: Vec::new() }
+    }
+
+    pub fn get(&mut self, py: Python<'py>, text: &str, is_in_list: bool) -> PyResult<Bound<'py, PyString>> {
+        if !text.is_ascii() {
+            return self.accented(py, text);
+        }
+        match self.recent.get_mut(text.len()).filter(|_| is_in_list) {
+            Some(Some(same)) if *same == text => Ok(same.clone()),
+            Some(slot) => Ok(slot.insert(from_latin1(py, text.as_bytes())?).clone()),
+            None => from_latin1(py, text.as_bytes()),
+        }
+    }
+
+    /// Python would decode it as ASCII, then start again wider, then shrink it.
+    fn accented(&mut self, py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyString>> {
+        self.latin1.clear();
+        for letter in text.chars() {
+            let Ok(byte) = u8::try_from(letter) else { return Ok(PyString::new(py, text)) };
+            self.latin1.push(byte);
+        }
+        from_latin1(py, &self.latin1)
+    }
+}
+
+#[allow(unsafe_code, reason = "pyo3 has no wrapper for this call")]
+fn from_latin1<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyString>> {
+    // SAFETY: the pointer and the length are one slice's, and the result is a new str or null.
+    unsafe {
+        let text = pyo3::ffi::PyUnicode_DecodeLatin1(bytes.as_ptr().cast(), bytes.len() as isize, std::ptr::null());
+        Ok(Bound::from_owned_ptr_or_err(py, text)?.cast_into_unchecked())
+    }
+}

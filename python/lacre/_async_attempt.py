@@ -1,0 +1,77 @@
+"""An attempt's I/O on an event loop."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any
+
+from lacre._attempt import Attempt
+from lacre._coroutines import is_awaitable, run_now
+from lacre._generated.rules import MAX_HOLD_MILLIS, STORE_TIMEOUT_MILLIS
+from lacre._settings import Settings
+
+# asyncio holds tasks only weakly.
+_running: set[object] = set()
+
+
+def detached(work: Coroutine[Any, Any, Any]) -> Awaitable[Any]:
+    """The work goes on if its request is cancelled, as Django does when the sender hangs up."""
+    task = asyncio.create_task(work)
+    _running.add(task)
+    task.add_done_callback(_running.discard)
+    return asyncio.shield(task)
+
+
+class AsyncAttempt(Attempt):
+    suspends = True
+
+    @staticmethod
+    def asker(settings: Settings) -> Callable[..., Any]:
+        return partial(_ask, settings)
+
+    async def _run(self) -> str:
+        calling, is_async = self._start_handler(self._parse()), self._handler.is_async
+        renewing = asyncio.create_task(self._keep_renewing())
+        try:
+            # A sync handler would block the loop, and with it every renewal.
+            result = await (calling if is_async else asyncio.to_thread(run_now, calling))
+            if is_awaitable(result):
+                await result
+                result = None
+            return self._signal(result)
+        except BaseException as error:
+            # Cancelling does not stop a thread.
+            if is_async and not isinstance(error, Exception):
+                await self._give_back()
+            raise
+        finally:
+            renewing.cancel()
+
+    async def _start_handler(self, event: Any) -> Any:
+        """A coroutine, which turns a StopIteration into an error that a future can carry."""
+        return self._call_handler(event)
+
+    async def _keep_renewing(self) -> None:
+        every_millis = self._settings.renew_every_millis
+        for _ in range(MAX_HOLD_MILLIS // every_millis):
+            await asyncio.sleep(every_millis / 1000)
+            await self.renew()
+
+
+async def _ask(settings: Settings, method: Callable[..., Any], *arguments: Any) -> Any:
+    if settings.is_in_memory:
+        return method(*arguments)
+    if settings.store.is_async:
+        call = method(*arguments)
+    else:
+        call = asyncio.get_running_loop().run_in_executor(_store_threads(os.getpid()), method, *arguments)
+    # Shielded, since a slow `complete` is still worth having.
+    return await asyncio.wait_for(asyncio.shield(call), STORE_TIMEOUT_MILLIS / 1000)
+
+
+@cache
+def _store_threads(_process: int) -> ThreadPoolExecutor:
+    """Apart from asyncio's, where slow handlers would starve their own renewals. A fork needs new ones."""
+    return ThreadPoolExecutor(16, "lacre-store")

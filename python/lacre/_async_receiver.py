@@ -1,0 +1,38 @@
+from __future__ import annotations
+
+from asyncio import to_thread
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from lacre._async_attempt import AsyncAttempt, detached
+from lacre._base_receiver import BaseReceiver
+from lacre._reply import Reply
+
+if TYPE_CHECKING:
+    from lacre._catch_up import CatchUpResult
+    from lacre._core import _Body, _Headers
+
+
+class AsyncReceiver(BaseReceiver):
+    """Receiver for asyncio. Sync handlers and stores run in threads."""
+
+    _attempt = AsyncAttempt
+    _offload = staticmethod(detached)
+
+    async def handle(self, body: _Body, headers: _Headers, *, request: Any = None) -> Reply:
+        """The reply to a POST whose body you have read."""
+        return await self.respond("POST", headers, lambda _: body, request)
+
+    async def dispatch(self, event: Any, *, id: str | None = None, request: Any = None) -> Reply:
+        """Routes and deduplicates an event that was verified earlier. Raises unless it may be acknowledged."""
+        return await self._dispatch(await self._require_settings(request), event, id, request)
+
+    async def forget(self, id: str, *, request: Any = None) -> None:
+        """Lets a deliberate resend of a done event run again."""
+        await self._forget(id, request)
+
+    async def catch_up(
+        self, *, url: str, api_key: str, endpoint: str, since: datetime, request: Any = None
+    ) -> CatchUpResult:
+        """Fetches the events that this endpoint missed, and dispatches them oldest first."""
+        return await self._catch_up(to_thread, (url, api_key, endpoint, since), request)
