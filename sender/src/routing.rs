@@ -1,17 +1,22 @@
 //! Which endpoints an event goes to, and what signs it.
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
 use lacre::receive::best_match;
 use lacre::{UnixTime, Webhook};
 
-use crate::{Endpoint, EndpointStatus};
+use url::Url;
+
+use crate::{AddressPolicy, Endpoint, EndpointStatus};
 
 /// An endpoint, with its secrets.
 pub(crate) struct Target {
     pub endpoint: Endpoint,
     /// Each with the end of its overlap, the current one first.
     pub secrets: Vec<(String, Option<u64>)>,
+    url: OnceLock<Result<Url, String>>,
+    sole_signer: OnceLock<Result<Webhook, lacre::Error>>,
 }
 
 /// The endpoints that may hear from one organization in one mode: its own, and those of the
@@ -32,6 +37,10 @@ impl Audience {
 }
 
 impl Target {
+    pub fn new(endpoint: Endpoint, secrets: Vec<(String, Option<u64>)>) -> Self {
+        Self { endpoint, secrets, url: OnceLock::new(), sole_signer: OnceLock::new() }
+    }
+
     pub fn is_active(&self) -> bool {
         self.endpoint.status == EndpointStatus::Active
     }
@@ -45,7 +54,16 @@ impl Target {
         self.secrets.iter().filter(move |(_, until)| until.is_none_or(|until| now.millis() < until))
     }
 
-    pub fn signer(&self, now: UnixTime) -> Result<Webhook, lacre::Error> {
-        Webhook::builder().build(self.live_secrets(now).map(|(secret, _)| secret))
+    pub fn signer(&self, now: UnixTime) -> Result<Cow<'_, Webhook>, lacre::Error> {
+        let build = || Webhook::builder().build(self.live_secrets(now).map(|(secret, _)| secret));
+        if self.live_secrets(now).count() > 1 {
+            return build().map(Cow::Owned);
+        }
+        self.sole_signer.get_or_init(build).as_ref().map(Cow::Borrowed).map_err(Clone::clone)
+    }
+
+    /// Checked again, since this process's policy may not be the one that admitted it.
+    pub fn url(&self, policy: &AddressPolicy) -> Result<Url, String> {
+        self.url.get_or_init(|| policy.check_url(&self.endpoint.url)).clone()
     }
 }

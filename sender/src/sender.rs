@@ -5,8 +5,8 @@ use lacre::UnixTime;
 use crate::db::Db;
 use crate::delivery::Engine;
 use crate::ledger::audiences::Audiences;
+use crate::ledger::committer::Committer;
 use crate::ledger::keys::KeyLookups;
-use crate::ledger::publish::Committer;
 use crate::{Database, Result, Settings, api, dashboard};
 
 /// A ledger and its delivery loop. Clones share everything.

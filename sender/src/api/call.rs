@@ -142,7 +142,10 @@ pub(super) async fn authenticate(sender: &Sender, headers: &HeaderMap) -> Result
     let (_, key) =
         credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(Error::unauthenticated)?;
     let actor = sender.authenticate(key).await?;
-    header(headers, "Organization")?.map_or_else(|| Ok(actor.clone()), |organization| actor.acting_for(organization))
+    match header(headers, "Organization")? {
+        Some(organization) => actor.acting_for(organization),
+        None => Ok(actor),
+    }
 }
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>> {

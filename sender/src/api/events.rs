@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::call::{Answer, Call};
-use crate::ledger::publish::Published;
+use crate::ledger::store::Published;
 use crate::{Attempt, AttemptFilter, Error, Event, EventFilter, Publication, Result, rfc3339};
 
 pub(super) async fn publish(call: &Call) -> Result<Answer> {

@@ -2,16 +2,22 @@
 
 mod migrate;
 mod query;
+mod row;
 mod sql;
 mod sqlite;
+mod value;
+mod writer;
 
 use std::path::Path;
 use std::time::Duration;
 
 pub(crate) use query::Query;
-pub(crate) use sql::{Row, Sql, Value, row};
+pub(crate) use row::Row;
+pub(crate) use sql::Sql;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgPool, Postgres, Sqlite, SqlitePool};
+use tokio::task::JoinHandle;
+pub(crate) use value::{Value, row};
 
 use self::sqlite::SqliteFile;
 use crate::{Error, Result};
@@ -68,7 +74,7 @@ pub(crate) enum Db {
 }
 
 pub(crate) enum Transaction {
-    Sqlite(sqlite::Write),
+    Sqlite(writer::Write),
     Postgres(sqlx::Transaction<'static, Postgres>),
 }
 
@@ -130,6 +136,22 @@ impl Db {
         }
     }
 
+    /// Starts work that is mostly writes, where those are quickest.
+    pub fn spawn<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> JoinHandle<T> {
+        match self {
+            Self::Sqlite(_) => writer::spawn(work),
+            Self::Postgres(_) => tokio::spawn(work),
+        }
+    }
+
+    /// Brings SQLite's indexes up to date. Reads are right without it, but slower.
+    pub async fn index_arrivals(&self) -> Result<()> {
+        let Self::Sqlite(_) = self else { return Ok(()) };
+        let mut transaction = self.write().await?;
+        transaction.sql().index_arrivals().await?;
+        transaction.commit().await
+    }
+
     /// On PostgreSQL, many of these run at once.
     pub async fn write(&self) -> Result<Transaction> {
         self.begin(begin_postgres!("pg_advisory_xact_lock_shared")).await
@@ -149,7 +171,7 @@ impl Db {
 
     async fn begin(&self, on_postgres: &'static str) -> Result<Transaction> {
         let pool = match self {
-            Self::Sqlite(file) => return file.begin().await.map(Transaction::Sqlite),
+            Self::Sqlite(file) => return file.writer.begin().await.map(Transaction::Sqlite),
             Self::Postgres(pool) => pool.clone(),
         };
         // A task of its own, since a BEGIN that is cancelled midway leaves its connection holding the lock.
@@ -166,16 +188,15 @@ pub(crate) async fn within_limit<T>(work: impl Future<Output = Result<T>>) -> Re
 impl Transaction {
     pub fn sql(&mut self) -> Sql<'_> {
         match self {
-            Self::Sqlite(write) => Sql::Sqlite(write.connection()),
+            Self::Sqlite(write) => Sql::SqliteWriter(write),
             Self::Postgres(transaction) => Sql::Postgres(transaction),
         }
     }
 
     pub async fn commit(self) -> Result<()> {
-        let committed = match self {
-            Self::Sqlite(write) => write.commit().await,
-            Self::Postgres(transaction) => transaction.commit().await,
-        };
-        Ok(committed?)
+        match self {
+            Self::Sqlite(mut write) => write.run("COMMIT", &[]).await.map(drop),
+            Self::Postgres(transaction) => Ok(transaction.commit().await?),
+        }
     }
 }

@@ -1,60 +1,24 @@
-//! Statements, values and rows. Statements are written once, with `$1` parameters.
+//! Running statements. They are written once, with `$1` parameters.
 
-use sqlx::postgres::{PgArguments, PgRow};
-use sqlx::sqlite::{SqliteArguments, SqliteRow};
-use sqlx::{
-    Arguments, AssertSqlSafe, Decode, PgConnection, PgPool, Postgres, Row as _, Sqlite, SqliteConnection, SqlitePool,
-};
+use sqlx::postgres::PgArguments;
+use sqlx::sqlite::SqliteArguments;
+use sqlx::{Arguments, AssertSqlSafe, PgConnection, PgPool, SqliteConnection, SqlitePool};
 
-use crate::{Result, moment};
+use super::writer::Write;
+use super::{Row, Value, row};
+use crate::Result;
 
 /// SQLite takes rows as a `VALUES` list, padded to a power of two so that few statements are prepared.
 const MAX_SQLITE_ROWS: usize = 128;
 
-#[derive(Clone, Copy)]
-pub(crate) enum Value<'a> {
-    Int(Option<i64>),
-    Text(Option<&'a str>),
-    Bytes(Option<&'a [u8]>),
-}
-
-macro_rules! values {
-    ($($source:ty => $variant:ident($convert:expr),)*) => {$(
-        impl<'a> From<$source> for Value<'a> {
-            fn from(value: $source) -> Self {
-                Some(value).into()
-            }
-        }
-
-        impl<'a> From<Option<$source>> for Value<'a> {
-            fn from(value: Option<$source>) -> Self {
-                Self::$variant(value.map($convert))
-            }
-        }
-    )*};
-}
-
-values! {
-    i64 => Int(i64::from),
-    bool => Int(i64::from),
-    lacre::UnixTime => Int(moment::stored),
-    &'a str => Text(std::convert::identity),
-    &'a String => Text(String::as_str),
-    &'a [u8] => Bytes(std::convert::identity),
-}
-
-/// An array of [`Value`]s.
-macro_rules! row {
-    ($($value:expr),* $(,)?) => {
-        [$($crate::db::Value::from($value)),*]
-    };
-}
-pub(crate) use row;
+/// Until they are indexed, each read scans them.
+const MAX_UNINDEXED_EVENTS: i64 = 8192;
 
 /// Somewhere to run a statement.
 pub(crate) enum Sql<'a> {
     Sqlite(&'a mut SqliteConnection),
     SqlitePool(&'a SqlitePool),
+    SqliteWriter(&'a mut Write),
     Postgres(&'a mut PgConnection),
     PostgresPool(&'a PgPool),
 }
@@ -81,15 +45,15 @@ impl Sql<'_> {
 
     /// Runs a statement, and gives whatever rows it returns.
     pub async fn run(&mut self, statement: &str, values: &[Value<'_>]) -> Result<Vec<Row>> {
-        if self.is_postgres() {
-            let arguments = arguments!(PgArguments, values);
-            return self.run_postgres(statement.to_owned(), arguments).await;
-        }
-        let query = sqlx::query_with(AssertSqlSafe(statement), arguments!(SqliteArguments, values));
+        let on_sqlite =
+            || Ok::<_, sqlx::Error>(sqlx::query_with(AssertSqlSafe(statement), arguments!(SqliteArguments, values)));
         let rows = match self {
-            Self::Sqlite(connection) => query.fetch_all(&mut **connection).await?,
-            Self::SqlitePool(pool) => query.fetch_all(*pool).await?,
-            Self::Postgres(_) | Self::PostgresPool(_) => unreachable!("handled above"),
+            Self::Sqlite(connection) => on_sqlite()?.fetch_all(&mut **connection).await?,
+            Self::SqlitePool(pool) => on_sqlite()?.fetch_all(*pool).await?,
+            Self::SqliteWriter(write) => return write.run(statement, values).await,
+            Self::Postgres(_) | Self::PostgresPool(_) => {
+                return self.run_postgres(statement.to_owned(), arguments!(PgArguments, values)).await;
+            }
         };
         Ok(rows.into_iter().map(Row::Sqlite).collect())
     }
@@ -146,10 +110,30 @@ impl Sql<'_> {
             let version = rows.first().ok_or(sqlx::Error::RowNotFound)?.get(0)?;
             return Ok((version, rows.iter().map(|row| row.get(1)).collect::<Result<_>>()?));
         }
-        let statement = "SELECT routing, (SELECT coalesce(max(seq), 0) FROM lacre_events) FROM lacre_state";
+        let statement = "SELECT routing, (SELECT coalesce(max(seq), 0) FROM lacre_events),
+                                (SELECT coalesce(max(seq), 0) FROM lacre_event_index) FROM lacre_state";
         let row = self.first(statement, &[]).await?.ok_or(sqlx::Error::RowNotFound)?;
         let last: i64 = row.get(1)?;
+        if last - row.get::<i64>(2)? >= MAX_UNINDEXED_EVENTS {
+            self.index_arrivals().await?;
+        }
         Ok((row.get(0)?, (last + 1..=last + count).collect()))
+    }
+
+    /// For SQLite. With `OR FAIL` it keeps no copy of each page for undoing the one statement.
+    pub(super) async fn index_arrivals(&mut self) -> Result<()> {
+        self.run("INSERT OR FAIL INTO lacre_event_index SELECT * FROM lacre_unindexed_events", &[]).await?;
+        self.run("INSERT OR FAIL INTO lacre_attempt_index SELECT * FROM lacre_unindexed_attempts", &[]).await.map(drop)
+    }
+
+    /// SQLite gets this index only once payloads are archived, since it slows each publish.
+    pub async fn prepare_to_archive(&mut self) -> Result<()> {
+        let statement =
+            "CREATE INDEX IF NOT EXISTS lacre_events_unarchived ON lacre_events (created_at) WHERE payload IS NOT NULL";
+        if !self.is_postgres() {
+            self.run(statement, &[]).await?;
+        }
+        Ok(())
     }
 
     /// Takes the write lock now: a SQLite transaction that reads first cannot wait for it later.
@@ -176,7 +160,7 @@ impl Sql<'_> {
         let rows = match self {
             Self::Postgres(connection) => query.fetch_all(&mut **connection).await?,
             Self::PostgresPool(pool) => query.fetch_all(*pool).await?,
-            Self::Sqlite(_) | Self::SqlitePool(_) => unreachable!("only called for PostgreSQL"),
+            _ => unreachable!("only called for PostgreSQL"),
         };
         Ok(rows.into_iter().map(Row::Postgres).collect())
     }
@@ -203,30 +187,4 @@ fn columns<const WIDTH: usize>(rows: &[[Value; WIDTH]]) -> Result<PgArguments> {
         .map_err(sqlx::Error::Encode)?;
     }
     Ok(arguments)
-}
-
-pub(crate) enum Row {
-    Sqlite(SqliteRow),
-    Postgres(PgRow),
-}
-
-impl Row {
-    pub fn get<'r, T: Decode<'r, Sqlite> + Decode<'r, Postgres>>(&'r self, index: usize) -> Result<T> {
-        Ok(match self {
-            Self::Sqlite(row) => row.try_get_unchecked(index)?,
-            Self::Postgres(row) => row.try_get_unchecked(index)?,
-        })
-    }
-
-    pub fn flag(&self, index: usize) -> Result<bool> {
-        Ok(self.get::<i64>(index)? != 0)
-    }
-
-    pub fn time(&self, index: usize) -> Result<lacre::UnixTime> {
-        self.get(index).map(moment::loaded)
-    }
-
-    pub fn optional_time(&self, index: usize) -> Result<Option<lacre::UnixTime>> {
-        Ok(self.get::<Option<i64>>(index)?.map(moment::loaded))
-    }
 }

@@ -1,27 +1,21 @@
-//! SQLite's one writer.
+//! A SQLite ledger's connections.
 
 use std::fs::OpenOptions;
 use std::path::Path;
-use std::sync::Arc;
 
 use sqlx::pool::PoolOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
-use sqlx::{ConnectOptions, SqliteConnection, SqlitePool};
-use tokio::runtime::Handle;
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use sqlx::{ConnectOptions, SqlitePool};
 
 use super::WAIT;
+use super::writer::Writer;
 use crate::{Error, Result};
 
-/// Writes queue for one connection, which keeps its cache warm and never sleeps on a lock of ours.
 pub(crate) struct SqliteFile {
     pub readers: SqlitePool,
     pub urgent_reader: SqlitePool,
-    writer: Arc<Mutex<SqliteConnection>>,
+    pub writer: Writer,
 }
-
-/// Rolls back if it is dropped.
-pub(crate) struct Write(Option<OwnedMutexGuard<SqliteConnection>>);
 
 impl SqliteFile {
     pub async fn create(path: &Path) -> Result<Self> {
@@ -40,14 +34,18 @@ impl SqliteFile {
     }
 
     pub async fn beside(readers: SqlitePool) -> Result<Self> {
-        let options = SqliteConnectOptions::clone(&readers.connect_options())
+        let options = SqliteConnectOptions::clone(&readers.connect_options());
+        let urgent_reader =
+            PoolOptions::new().max_connections(1).test_before_acquire(false).connect_lazy_with(options.clone());
+        let options = options
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
-            .pragma("cache_size", "-8192")
-            .pragma("wal_autocheckpoint", "16000")
+            .pragma("cache_size", "-6144")
+            .pragma("wal_autocheckpoint", "8000")
             .pragma("journal_size_limit", "67108864")
             .pragma("temp_store", "memory")
-            .statement_cache_capacity(128);
+            // lacre has none, and a migration that rebuilds a table must not cascade into an app's.
+            .foreign_keys(false);
         // Processes that switch a new file to its log together are refused at once, with no wait.
         let deadline = std::time::Instant::now() + WAIT;
         let writer = loop {
@@ -58,34 +56,6 @@ impl SqliteFile {
                 connected => break connected?,
             }
         };
-        let urgent_reader = PoolOptions::new().max_connections(1).test_before_acquire(false).connect_lazy_with(options);
-        Ok(Self { readers, urgent_reader, writer: Arc::new(Mutex::new(writer)) })
-    }
-
-    pub async fn begin(&self) -> Result<Write> {
-        let mut write = Write(Some(self.writer.clone().lock_owned().await));
-        sqlx::query("BEGIN IMMEDIATE").execute(write.connection()).await?;
-        Ok(write)
-    }
-}
-
-impl Write {
-    pub fn connection(&mut self) -> &mut SqliteConnection {
-        self.0.as_mut().expect("held until the commit, which consumes it")
-    }
-
-    pub async fn commit(mut self) -> sqlx::Result<()> {
-        sqlx::query("COMMIT").execute(self.connection()).await?;
-        self.0 = None;
-        Ok(())
-    }
-}
-
-impl Drop for Write {
-    fn drop(&mut self) {
-        if let (Some(mut connection), Ok(runtime)) = (self.0.take(), Handle::try_current()) {
-            // It fails only where SQLite has rolled back by itself, as it does on a full disk.
-            runtime.spawn(async move { sqlx::query("ROLLBACK").execute(&mut *connection).await });
-        }
+        Ok(Self { readers, urgent_reader, writer: Writer::adopt(writer).await? })
     }
 }

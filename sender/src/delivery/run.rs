@@ -22,7 +22,7 @@ const LINGER: Duration = Duration::from_millis(10);
 const TIDY: Duration = Duration::from_secs(1);
 
 /// When each periodic task last ran.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Rhythm {
     polled: Option<Instant>,
     renewed: Option<Instant>,
@@ -117,8 +117,17 @@ impl Sender {
     }
 
     async fn turn(&self, rhythm: &mut Rhythm) -> Result<()> {
-        self.settle(rhythm).await?;
-        within_limit(self.look_for_work(rhythm)).await?;
+        let (sender, mut next) = (self.clone(), *rhythm);
+        let work = self.db().spawn(async move {
+            let worked = async {
+                sender.settle(&mut next).await?;
+                within_limit(sender.look_for_work(&mut next)).await
+            };
+            (worked.await, next)
+        });
+        let worked;
+        (worked, *rhythm) = work.await.map_err(|_| sqlx::Error::WorkerCrashed)?;
+        worked?;
         *lock(&self.0.engine.last_turn) = Some(Instant::now());
         Ok(())
     }
@@ -168,6 +177,7 @@ impl Sender {
                 lanes.tick(self.now())
             };
             self.start(starting);
+            self.db().index_arrivals().await?;
             rhythm.polled = Some(Instant::now());
         }
         let wanted = engine.lanes().take_wanted();

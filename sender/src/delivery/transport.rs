@@ -124,7 +124,7 @@ impl Transport {
                 (Failure::Signing, if error.code() == Code::SecretLegacy { legacy } else { error.message() }.to_owned())
             })?;
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        let url = self.addresses.check_url(&target.endpoint.url).map_err(|reason| (Failure::BlockedAddress, reason))?;
+        let url = target.url(&self.addresses).map_err(|reason| (Failure::BlockedAddress, reason))?;
         let client = if url.scheme() == "https" { &self.encrypted } else { &self.plain };
 
         let mut response =

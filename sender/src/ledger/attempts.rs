@@ -52,18 +52,25 @@ impl Actor {
                 let (event, tag) =
                     id.trim().strip_prefix("wa_").and_then(|id| id.split_at_checked(16)).unwrap_or_default();
                 let event = format!("evt_{event}");
-                let mut query = self.select_attempts(Some(&event), false);
+                let mut query = Query::new("");
+                self.select_attempts(&mut query, Some(&event), false);
                 query.and("a.tag = ?", row![tag]);
                 Some([query.run(&mut sql).await?.first().ok_or_else(|| Error::missing(param, "attempt"))?.get(0)?])
             }
             None => None,
         };
-        let mut query = self.select_attempts(filter.event.as_deref(), filter.endpoint.is_some());
+        let mut query = Query::new(
+            "SELECT seq, tag, (SELECT id FROM lacre_events WHERE seq = whole.event), (SELECT id FROM lacre_endpoints WHERE seq = whole.endpoint),
+                    attempted_at, duration, is_success, http_code, failure, message, response
+             FROM lacre_attempts whole WHERE seq IN (",
+        );
+        self.select_attempts(&mut query, filter.event.as_deref(), filter.endpoint.is_some());
         if let Some(id) = &filter.endpoint {
             let Some(endpoint) = self.endpoint_seq(id).await? else { return Ok(paging.page(Vec::new())) };
             query.and(if filter.event.is_some() { "a.endpoint + 0 = ?" } else { "a.endpoint = ?" }, row![endpoint]);
         }
         paging.apply(&mut query, &["a.seq"], position.as_ref().map(|position| &position[..]));
+        query.push(if paging.is_backwards() { ") ORDER BY seq" } else { ") ORDER BY seq DESC" }, []);
         Ok(paging.page(query.run(&mut sql).await?.iter().map(read).collect::<Result<_>>()?))
     }
 
@@ -71,10 +78,10 @@ impl Actor {
     pub(crate) async fn hourly_tallies(&self, since: UnixTime) -> Result<Vec<[i64; 3]>> {
         let mut query = Query::new(
             "SELECT attempted_at / 3600000, count(CASE WHEN is_success = 0 THEN 1 END), count(CASE WHEN is_success = 1 THEN 1 END)
-             FROM (SELECT attempted_at, is_success FROM lacre_attempts a WHERE 1 = 1",
+             FROM lacre_attempts WHERE seq IN (",
         );
-        self.narrow(&mut query, "a", "owner");
-        query.push("ORDER BY a.seq DESC LIMIT ?) latest WHERE attempted_at >= ? GROUP BY 1", row![MAX_TALLIED, since]);
+        self.select_attempts(&mut query, None, false);
+        query.push("ORDER BY a.seq DESC LIMIT ?) AND attempted_at >= ? GROUP BY 1", row![MAX_TALLIED, since]);
         query
             .run(&mut self.sender.db().reader())
             .await?
@@ -83,16 +90,13 @@ impl Actor {
             .collect()
     }
 
-    fn select_attempts<'a>(&'a self, event: Option<&'a str>, has_endpoint: bool) -> Query<'a> {
-        let mut query = Query::new(
-            "SELECT a.seq, a.tag, (SELECT id FROM lacre_events WHERE seq = a.event), (SELECT id FROM lacre_endpoints WHERE seq = a.endpoint),
-                    a.attempted_at, a.duration, a.is_success, a.http_code, a.failure, a.message, a.response
-             FROM lacre_attempts a WHERE 1 = 1",
-        );
+    /// Adds a `SELECT` of the numbers of the attempts `a` that this actor may see.
+    fn select_attempts<'a>(&'a self, query: &mut Query<'a>, event: Option<&'a str>, has_endpoint: bool) {
+        let source = if event.is_some() { "lacre_attempts" } else { "lacre_listed_attempts" };
+        query.push(&format!("SELECT a.seq FROM {source} a WHERE 1 = 1"), []);
         // The expression keeps the planner on the event's or the endpoint's index.
-        self.narrow(&mut query, "a", if event.is_some() || has_endpoint { "owner || ''" } else { "owner" });
-        query.and_some("a.event = (SELECT seq FROM lacre_events WHERE id = ?)", event.map(str::trim));
-        query
+        self.narrow(query, "a", if event.is_some() || has_endpoint { "owner || ''" } else { "owner" });
+        query.and_some("a.event = (SELECT seq FROM lacre_keyed_events WHERE id = ?)", event.map(str::trim));
     }
 }
 

@@ -217,7 +217,7 @@ pub(super) fn read_target(row: &Row) -> Result<Target> {
         status: EndpointStatus::parse(row.get(7)?)?,
         created_at: row.time(9)?,
     };
-    Ok(Target { endpoint, secrets: serde_json::from_str(row.get(8)?)? })
+    Ok(Target::new(endpoint, serde_json::from_str(row.get(8)?)?))
 }
 
 fn missing(param: &str) -> Error {

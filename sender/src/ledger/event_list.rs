@@ -84,7 +84,11 @@ impl Actor {
         const THROUGH_DELIVERIES: &str = "SELECT DISTINCT d.created_at, d.event FROM lacre_deliveries d CROSS JOIN lacre_events e WHERE e.seq = d.event";
         let (mut query, columns) = match scan {
             Scan::Own | Scan::Object => {
-                (Query::new("SELECT e.created_at, e.seq FROM lacre_events e WHERE 1 = 1"), ["e.created_at", "e.seq"])
+                let view = if scan == Scan::Own { "lacre_listed_events" } else { "lacre_keyed_events" };
+                (
+                    Query::new(&format!("SELECT e.created_at, e.seq FROM {view} e WHERE 1 = 1")),
+                    ["e.created_at", "e.seq"],
+                )
             }
             Scan::Foreign | Scan::Missed => (Query::new(THROUGH_DELIVERIES), ["d.created_at", "d.event"]),
         };

@@ -98,9 +98,13 @@ impl Event {
 
     /// As the API gives it: the payload as stored, then the summary. An archived one has null `data`.
     pub fn to_json(&self) -> String {
-        let mut json = match &self.payload {
-            Some(payload) => String::from_utf8_lossy(payload).into_owned(),
-            None => self.without_data().to_string(),
+        let metadata;
+        let json = match self.payload.as_deref().map(str::from_utf8) {
+            Some(Ok(payload)) => payload,
+            _ => {
+                metadata = self.without_data().to_string();
+                &metadata
+            }
         };
         let listed =
             self.deliveries.iter().filter(|delivery| delivery.status != DeliveryStatus::Pending).map(|delivery| {
@@ -111,12 +115,9 @@ impl Event {
                     "webhook_endpoint": delivery.endpoint,
                 })
             });
-        json.pop();
-        json + &format!(
-            r#","pending_webhooks":{},"webhook_deliveries":{}}}"#,
-            self.pending_webhooks(),
-            Value::from_iter(listed)
-        )
+        let (pending, listed) = (self.pending_webhooks().to_string(), Value::from_iter(listed).to_string());
+        let open = json.strip_suffix('}').unwrap_or(json);
+        [open, r#","pending_webhooks":"#, &pending, r#","webhook_deliveries":"#, &listed, "}"].concat()
     }
 
     fn without_data(&self) -> Value {
@@ -151,7 +152,7 @@ impl Actor {
 
     /// Where a visible event stands in the order of lists.
     pub(crate) async fn event_position(&self, sql: &mut Sql<'_>, id: &str) -> Result<Option<[i64; 2]>> {
-        let mut query = Query::new("SELECT e.created_at, e.seq FROM lacre_events e WHERE");
+        let mut query = Query::new("SELECT e.created_at, e.seq FROM lacre_keyed_events e WHERE");
         query.push("e.id = ?", row![id.trim()]);
         self.and_visible(&mut query);
         query.run(sql).await?.first().map(|row| Ok([row.get(0)?, row.get(1)?])).transpose()

@@ -2,6 +2,7 @@
 
 pub(crate) mod attempts;
 pub(crate) mod audiences;
+pub(crate) mod committer;
 pub(crate) mod eligibility;
 pub(crate) mod endpoints;
 pub(crate) mod event_list;
@@ -15,3 +16,4 @@ pub(crate) mod publication;
 pub(crate) mod publish;
 pub(crate) mod queue;
 pub(crate) mod redeliver;
+pub(crate) mod store;

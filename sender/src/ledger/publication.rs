@@ -44,9 +44,15 @@ impl Publication {
 
 pub(crate) struct Draft {
     pub event: Event,
+    pub subject: Subject,
+    pub receipt: Option<Receipt>,
+}
+
+/// What `object_type` and `related_object` filter by.
+#[derive(Clone)]
+pub(crate) struct Subject {
     pub object_type: Option<String>,
     pub object_id: Option<String>,
-    pub receipt: Option<Receipt>,
 }
 
 impl Actor {
@@ -79,7 +85,8 @@ impl Actor {
             self.receipt(&key, &[&timeless.payload_with(&data)?])
         });
         let Identity { id, object } = serde_json::from_str(data.object.get()).unwrap_or_default();
-        Ok(Draft { event, object_type: indexable(object), object_id: indexable(id), receipt: receipt.transpose()? })
+        let subject = Subject { object_type: indexable(object), object_id: indexable(id) };
+        Ok(Draft { event, subject, receipt: receipt.transpose()? })
     }
 }
 
@@ -120,7 +127,6 @@ impl Event {
     }
 }
 
-/// What `object_type` and `related_object` filter by.
 #[derive(Default, Deserialize)]
 struct Identity<'a> {
     #[serde(borrow)]

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::world::{Place, World, route, text};
+use crate::world::{Place, World, id_in, route, text};
 
 crate::on_both!(
     lists_page_both_ways_and_filter,
+    events_are_found_alike_before_and_after_they_are_indexed,
     an_idempotency_key_gives_the_first_answer_for_a_day,
     a_bad_request_names_its_field_and_stores_nothing,
     answers_have_the_fields_that_the_openapi_document_gives,
@@ -65,6 +66,34 @@ async fn lists_page_both_ways_and_filter(place: Place) {
         let ids = world.shop.list(list, "id").await;
         assert_eq!(world.shop.list(&format!("{list}?starting_after={}", ids[0]), "id").await, ids[1..]);
         assert_eq!(world.shop.list(&format!("{list}?ending_before={}", ids[1]), "id").await, ids[..1]);
+    }
+}
+
+async fn events_are_found_alike_before_and_after_they_are_indexed(place: Place) {
+    let world = World::new(place).await;
+    let (endpoint, mut ids) = (world.endpoint("/a").await, Vec::new());
+    for round in 1..=3 {
+        let event = world.shop.publish("a.b").await;
+        ids.insert(0, text(&event["id"]).to_owned());
+        for attempts in [round - 1, round] {
+            for filter in ["", "type=a.b", "object_type=invoice", "related_object=inv_1"] {
+                assert_eq!(world.shop.list(&format!("/v1/events?{filter}"), "id").await, ids, "{filter}");
+            }
+            for (index, id) in ids.iter().enumerate() {
+                assert_eq!(world.shop.list(&format!("/v1/events?starting_after={id}"), "id").await, ids[index + 1..]);
+            }
+            for filter in [String::new(), format!("webhook_endpoint={}", id_in(&endpoint))] {
+                let listed = world.shop.list(&format!("/v1/webhook-attempts?{filter}"), "event").await;
+                assert_eq!(listed, ids[round - attempts..]);
+            }
+            world.after(0).await;
+        }
+        // The next event falls in a later segment of SQLite's indexes.
+        let skip = format!(
+            "INSERT INTO lacre_events (seq, id, organization, livemode, created_at, type)
+             VALUES ({round}00000, 'evt_{round}', 'org_z', 0, 0, 'a.b')"
+        );
+        world.place.execute(skip).await;
     }
 }
 

@@ -176,12 +176,7 @@ async fn a_payload_outlives_its_retention_while_a_delivery_is_open(place: Place)
 
 async fn a_ledger_from_a_newer_release_is_refused(place: Place) {
     Sender::open(place.location.as_str(), Settings::default()).await.unwrap();
-    let future = sqlx::raw_sql("INSERT INTO lacre_migrations VALUES (999)");
-    if place.is_postgres() {
-        future.execute(&sqlx::PgPool::connect(&place.location).await.unwrap()).await.unwrap();
-    } else {
-        future.execute(&sqlx::SqlitePool::connect(&place.location).await.unwrap()).await.unwrap();
-    }
+    place.execute("INSERT INTO lacre_migrations VALUES (999)").await;
     assert!(
         Sender::open(place.location.as_str(), Settings::default())
             .await
@@ -192,6 +187,26 @@ async fn a_ledger_from_a_newer_release_is_refused(place: Place) {
 async fn processes_that_start_together_make_one_schema(place: Place) {
     let opening = (0..6).map(|_| Sender::open(place.location.as_str(), Settings::default()));
     futures_util::future::try_join_all(opening).await.unwrap();
+}
+
+#[tokio::test]
+async fn publishing_with_no_loop_leaves_few_events_for_reads_to_scan() {
+    let place = Place::sqlite();
+    let pool = sqlx::SqlitePool::connect(&format!("{}?mode=rwc", place.location)).await.unwrap();
+    let shop = Sender::open(pool.clone(), Settings::default()).await.unwrap().operator(Mode::Test);
+    let shop = shop.acting_for("org_a").unwrap();
+    let publishing = (0..9000).map(|_| shop.publish(Publication::new("a.b", &json!({})).unwrap()));
+    futures_util::future::try_join_all(publishing).await.unwrap();
+    let unindexed = sqlx::query_scalar("SELECT count(*) FROM lacre_unindexed_events").fetch_one(&pool).await;
+    assert!((1..1000).contains(&unindexed.unwrap()));
+}
+
+#[tokio::test]
+async fn an_apps_pool_may_be_in_memory() {
+    let pool = sqlx::SqlitePool::connect("sqlite::memory:").await.unwrap();
+    let shop = Sender::open(pool, Settings::default()).await.unwrap().operator(Mode::Test).acting_for("org_a").unwrap();
+    let event = shop.publish(Publication::new("a.b", &json!({})).unwrap()).await.unwrap();
+    assert_eq!(shop.event(&event.id).await.unwrap().payload, event.payload);
 }
 
 #[cfg(unix)]

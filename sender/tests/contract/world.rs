@@ -53,6 +53,15 @@ impl Place {
         Self { location: other.location.clone(), _folder: None }
     }
 
+    pub async fn execute(&self, statement: impl Into<String>) {
+        let statement = sqlx::raw_sql(sqlx::AssertSqlSafe(statement.into()));
+        if self.is_postgres() {
+            statement.execute(&sqlx::PgPool::connect(&self.location).await.unwrap()).await.unwrap();
+        } else {
+            statement.execute(&sqlx::SqlitePool::connect(&self.location).await.unwrap()).await.unwrap();
+        }
+    }
+
     pub fn is_postgres(&self) -> bool {
         self.location.starts_with("postgres:")
     }
