@@ -13,8 +13,8 @@ public class Jvm {
         void run(Request request) throws Exception;
     }
 
-    static final int ROUNDS = 9;
-    static final long ROUND_NANOS = 25_000_000;
+    static final int ROUNDS = 25;
+    static final long ROUND_NANOS = 10_000_000;
     static final long WARM_UP_NANOS = 1_000_000_000;
 
     static long nanos(Call call, List<Request> requests, int times) throws Exception {
@@ -23,8 +23,8 @@ public class Jvm {
         return System.nanoTime() - start;
     }
 
-    /** Nanoseconds for one run of each case: the median of rounds that take the cases in turn. */
-    static Map<String, Double> timeCases(Map<String, Call> cases, List<Request> requests) throws Exception {
+    /** Nanoseconds for one run of each case, in each round. A round takes the cases in turn. */
+    static Map<String, List<Double>> timeCases(Map<String, Call> cases, List<Request> requests) throws Exception {
         Map<String, Integer> counts = new HashMap<>();
         Map<String, List<Double>> rounds = new HashMap<>();
         for (var each : cases.entrySet()) {
@@ -41,9 +41,7 @@ public class Jvm {
                 rounds.get(name).add((double) nanos(cases.get(name), requests, counts.get(name)) / counts.get(name));
             }
         }
-        Map<String, Double> medians = new HashMap<>();
-        rounds.forEach((name, times) -> medians.put(name, times.stream().sorted().toList().get(ROUNDS / 2)));
-        return medians;
+        return rounds;
     }
 
     public static void main(String[] arguments) throws Exception {

@@ -1,4 +1,4 @@
-// Runs the cases in each host. Each gives `{ size: { case: nanoseconds } }`.
+// Runs the cases in each host. Each gives `{ size: { case: [nanoseconds in each round] } }`.
 
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
@@ -31,7 +31,7 @@ async function inWorkerd() {
       });
       results[size] = await timeCases(
         Object.fromEntries(names.map((name) => [name, (times) => call({ name, times })])),
-        trip / 1e6,
+        median(trip) / 1e6,
       );
     }
     return results;
@@ -44,10 +44,10 @@ async function inWorkerd() {
 function firstVerification(command, script) {
   const { secret, sizes } = generateInputs();
   const request = JSON.stringify({ secret, ...sizes["0.6 KB"][0] });
-  const rounds = Array.from({ length: 15 }, () =>
+  const rounds = Array.from({ length: 25 }, () =>
     ["lacre", "standardwebhooks"].map((name) => output(...command, script(name, request))),
   );
-  return { import: median(rounds.map(([ours]) => ours)), "peer import": median(rounds.map(([, peer]) => peer)) };
+  return { import: rounds.map(([ours]) => ours), "peer import": rounds.map(([, peer]) => peer) };
 }
 
 function withImport(results, ...firstArgs) {

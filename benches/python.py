@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import statistics
 import sys
 import time
 from datetime import UTC, datetime
@@ -13,11 +12,11 @@ import standardwebhooks
 
 import lacre
 
-ROUNDS, ROUND_SECONDS = 9, 0.025
+ROUNDS, ROUND_SECONDS = 25, 0.01
 
 
 def time_cases(cases):
-    """Nanoseconds for one run of each case: the median of rounds that take the cases in turn."""
+    """Nanoseconds for one run of each case, in each round. A round takes the cases in turn."""
 
     def seconds_of(call, requests, times):
         start = time.perf_counter()
@@ -27,12 +26,13 @@ def time_cases(cases):
 
     counts = dict.fromkeys(cases, 1)
     for name, case in cases.items():
+        seconds_of(*case, 1)
         while seconds_of(*case, counts[name]) < ROUND_SECONDS:
             counts[name] *= 2
     rounds = [
         {name: seconds_of(*case, counts[name]) / counts[name] for name, case in cases.items()} for _ in range(ROUNDS)
     ]
-    return {name: statistics.median(each[name] for each in rounds) * 1e9 for name in cases}
+    return {name: [each[name] * 1e9 for each in rounds] for name in cases}
 
 
 def shared_cases(prefix, kind, secret, requests, is_small):

@@ -18,7 +18,7 @@ const tables = { verifying: verifyingTable(results) };
 if (isWanted("sender")) {
   console.error("Timing the sender…");
   tables.sending = sendingTable(
-    sender(["bare", "library", "sqlite", "postgres", "latency", "backlog", "endpoints", "million"]),
+    sender(["library", "sqlite", "postgres", "latency", "backlog", "endpoints", "million"]),
   );
 }
 console.log(Object.values(tables).join("\n\n"));

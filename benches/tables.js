@@ -1,5 +1,7 @@
 // The rows, their targets, and how they are printed.
 
+import { median } from "./timing.js";
+
 export const SIZES = ["0.6 KB", "20 KB", "1 MB"];
 
 /** Host, what is timed, our case, the case it is set against, and the least ratio for each size. */
@@ -52,9 +54,10 @@ const table = (head, rows) =>
   [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 const flagged = (text, isMet) => (isMet ? text : `**${text}** ✗`);
 
+/** Taken within each round, since a shared machine's speed drifts between them. */
 export function ratioOf(results, { host, ours, theirs }, size) {
   const times = results[host]?.[size];
-  return times?.[theirs] / times?.[ours];
+  return times?.[ours] && median(times[ours].map((time, round) => times[theirs][round] / time));
 }
 
 export function verifyingTable(results) {
@@ -62,7 +65,7 @@ export function verifyingTable(results) {
     const cells = SIZES.map((size, index) => {
       const ratio = ratioOf(results, row, size);
       return ratio
-        ? `${flagged(`${digits(ratio)}×`, ratio >= (row.targets[index] ?? 0))} (${duration(results[row.host][size][row.ours])})`
+        ? `${flagged(`${digits(ratio)}×`, ratio >= (row.targets[index] ?? 0))} (${duration(median(results[row.host][size][row.ours]))})`
         : "";
     });
     return [
@@ -75,12 +78,12 @@ export function verifyingTable(results) {
   return table(["Host", "What", ...SIZES, "Target"], rows);
 }
 
-export function sendingTable({ bare, library, sqlite, postgres, latency, million, backlog, endpoints }) {
+export function sendingTable({ library, sqlite, postgres, latency, million, backlog, endpoints }) {
   const perSecond = (rate) => `${Math.round(rate / 100) * 100}/s`;
-  const share = (label, rate, whole, target, of) => [
+  const share = (label, { rate, baseline }, target, of) => [
     label,
     perSecond(rate),
-    flagged(`${Math.round((100 * rate) / whole)}% of ${of}`, rate / whole >= target / 100),
+    `${flagged(`${Math.round((100 * rate) / baseline)}%`, rate / baseline >= target / 100)} of ${of} (${perSecond(baseline)})`,
     `${target}%`,
   ];
   const floor = latency.commit + latency.post;
@@ -90,16 +93,15 @@ export function sendingTable({ bare, library, sqlite, postgres, latency, million
   return table(
     ["Path", "Figure", "Ratio", "Target"],
     [
-      ["Bare loop", perSecond(bare), "", ""],
-      share("Library, SQLite", library, bare, 45, "the bare loop"),
-      share("HTTP API, SQLite", sqlite.rate, bare, 25, "the bare loop"),
+      share("Library, SQLite", library, 45, "the bare loop"),
+      share("HTTP API, SQLite", sqlite, 25, "the bare loop"),
       [
         "HTTP API, SQLite: peak memory",
         sqlite.mib ? flagged(`${digits(sqlite.mib)} MiB`, sqlite.mib <= 40) : "needs Linux",
         "",
         "40 MiB",
       ],
-      share("HTTP API, PostgreSQL", postgres.rate, bare, 13, "the bare loop"),
+      share("HTTP API, PostgreSQL", postgres, 13, "the bare loop"),
       [
         "Publish to arrival at 50/s",
         duration(latency.arrival * 1e6),
@@ -109,9 +111,9 @@ export function sendingTable({ bare, library, sqlite, postgres, latency, million
         ),
         "3×",
       ],
-      share("A ledger of a million events", million.rate, library, 80, "an empty one"),
-      share("A backlog of 100,000", backlog, library, 80, "an empty one"),
-      share("1,000 endpoints", endpoints, library, 80, "an empty one"),
+      share("A ledger of a million events", million, 80, "an empty one"),
+      share("A backlog of 100,000", backlog, 80, "an empty one"),
+      share("1,000 endpoints", endpoints, 80, "an empty one"),
       [
         `The list page that a million events slow most (${slowest})`,
         duration(million.pages[slowest] * 1e6),

@@ -1,7 +1,7 @@
-const ROUNDS = 9;
-const ROUND_MILLIS = 25;
+const ROUNDS = 25;
+const ROUND_MILLIS = 10;
 
-/** Nanoseconds for one run of each case: the median of rounds that take the cases in turn. */
+/** Nanoseconds for one run of each case, in each round. A round takes the cases in turn. */
 export async function timeCases(cases, overheadMillis = 0) {
   const millisOf = async (run, times) => {
     const start = performance.now();
@@ -18,7 +18,7 @@ export async function timeCases(cases, overheadMillis = 0) {
   for (let round = 0; round < ROUNDS; round++) {
     for (const { run, times, rounds } of timed) rounds.push(((await millisOf(run, times)) * 1e6) / times);
   }
-  return Object.fromEntries(timed.map(({ name, rounds }) => [name, median(rounds)]));
+  return Object.fromEntries(timed.map(({ name, rounds }) => [name, rounds]));
 }
 
 export const median = (values) => values.toSorted((left, right) => left - right)[values.length >> 1];

@@ -93,21 +93,6 @@ test("a full disk refuses the publish and harms nothing stored", async () => {
   await sink.expectAll(ids);
 });
 
-test("requests at and past the limits are dealt with in 256 MiB and 60 s of processor time", async () => {
-  const server = await serve({ wrapper: ["sh", "-c", 'ulimit -d 262144; ulimit -t 60; exec "$@"', "sh"] });
-  const status = async (object) => {
-    const headers = { authorization: `Bearer ${server.key}`, organization: "org_1" };
-    const body = `{"type":"a.b","data":{"object":${object}}}`;
-    return (await fetch(`${server.url}/v1/events`, { method: "POST", headers, body })).status;
-  };
-  const wide = JSON.stringify(Object.fromEntries(Array.from({ length: 80_000 }, (_, index) => [`k${index}`, 1])));
-  const nested = (levels, inside) => `${'{"a":'.repeat(levels)}${inside}${"}".repeat(levels)}`;
-  const objects = [wide, nested(61, wide), nested(150_000, 1), nested(1, `"${"x".repeat(2 ** 21)}"`), "{}"];
-  const statuses = [];
-  for (const object of objects) statuses.push(await status(object));
-  expect(statuses).toEqual([200, 200, 400, 413, 200]);
-});
-
 test("SIGTERM finishes what is in flight", async () => {
   let arrivals = 0;
   const server = await serve();

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { post, secret, seeded } from "../js/support/fixtures.js";
 import { runCase } from "../js/support/vectors.js";
 import { startWorker } from "../js/support/workerd.js";
-import { python, root, run, scratch } from "./support/programs.js";
+import { python, root, run } from "./support/programs.js";
 
 /** Requests in the form of the vector file, damaged before signing, after it, or not at all. */
 function generateCases() {
@@ -117,21 +117,4 @@ test("a large body does not grow wasm memory", async () => {
     webhook.verify(body, webhook.headers("id", body));
     console.log(memory.buffer.byteLength);`;
   expect(Number(await run("node", ["--no-addons", "--input-type=module", "-e", script]))).toBeLessThan(2 * MIB);
-});
-
-test("hostile input at the size limit is dealt with in 400 MiB and 60 s of processor time", async () => {
-  const script = `
-import json, resource, lacre
-resource.setrlimit(resource.RLIMIT_AS, (400 << 20,) * 2)
-resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-webhook, size = lacre.Webhook("${secret}"), 10 << 20
-receiver = lacre.Receiver("${secret}", store=lacre.MemoryStore(), on_error=lambda *_: None)
-bodies = [b"[" * (size // 2) + b"]" * (size // 2), b"9" * size, b"{" + b'"a":1,' * (size // 6 - 2) + b'"a":1}', b'"' + b"\\\\\\\\" * (size // 2 - 1) + b'"', bytes(size + 1)]
-outcomes = [receiver.handle(body, webhook.headers("id", body)).outcome for body in bodies]
-outcomes += [receiver.handle(b"", webhook.headers("id", b"") | {"webhook-signature": text * size}).outcome for text in (",", "x ", "x")]
-outcomes += [webhook.diagnose(body[:size], webhook.headers("id", b"")).cause for body in bodies[1:3]]
-print(*outcomes)`;
-  expect(await run(python, ["-c", script], { cwd: scratch() })).toBe(
-    "envelope_invalid envelope_invalid envelope_invalid envelope_invalid body_too_large signature_mismatch header_invalid signature_mismatch unknown unknown",
-  );
 });

@@ -9,8 +9,8 @@ use lacre_receiver::{MemoryStore, Outcome, Receiver};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-const ROUNDS: usize = 9;
-const ROUND: Duration = Duration::from_millis(25);
+const ROUNDS: usize = 25;
+const ROUND: Duration = Duration::from_millis(10);
 
 type Request = (&'static [u8], HeaderMap);
 type Case<'a> = (&'static str, Box<dyn Fn(usize) + 'a>);
@@ -32,7 +32,7 @@ fn repeating<'a, T>(
     )
 }
 
-/// Nanoseconds for one run of each case: the median of rounds that take the cases in turn.
+/// Nanoseconds for one run of each case, in each round. A round takes the cases in turn.
 fn time_cases(cases: &[Case]) -> Value {
     let time = |(_, run): &Case, times| {
         let start = Instant::now();
@@ -45,12 +45,9 @@ fn time_cases(cases: &[Case]) -> Value {
         .collect();
     let mut rounds = vec![Vec::new(); cases.len()];
     for index in (0..cases.len()).cycle().take(ROUNDS * cases.len()) {
-        rounds[index].push(time(&cases[index], counts[index]));
+        rounds[index].push(time(&cases[index], counts[index]).as_nanos() as f64 / counts[index] as f64);
     }
-    rounds.iter_mut().for_each(|times| times.sort());
-    (0..cases.len())
-        .map(|index| (cases[index].0, rounds[index][ROUNDS / 2].as_nanos() as f64 / counts[index] as f64))
-        .collect()
+    cases.iter().map(|(name, _)| *name).zip(rounds).collect()
 }
 
 async fn receive(webhook: &Webhook, requests: &[Request], times: usize) {

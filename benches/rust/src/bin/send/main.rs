@@ -17,7 +17,7 @@ use crate::sink::Sink;
 
 const PUBLISHERS: usize = 64;
 const EVENTS: usize = 50_000;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 
 static ARGUMENTS: LazyLock<Vec<String>> = LazyLock::new(|| std::env::args().collect());
 static INPUTS: LazyLock<Value> =
@@ -66,6 +66,24 @@ async fn median_of(rounds: usize, mut measure: impl AsyncFnMut() -> f64) -> f64 
     }
     figures.sort_by(f64::total_cmp);
     figures[rounds / 2]
+}
+
+/// A rate and the one that it is set against, taken in turn, since a shared machine's speed drifts.
+/// Gives the round whose ratio is the median.
+async fn beside(mut ours: impl AsyncFnMut() -> f64, mut baseline: impl AsyncFnMut() -> f64) -> Value {
+    let mut rounds = Vec::new();
+    for _ in 0..ROUNDS {
+        let (baseline, rate) = (baseline().await, ours().await);
+        rounds.push((rate / baseline, rate, baseline));
+    }
+    rounds.sort_by(|left, right| left.0.total_cmp(&right.0));
+    let (_, rate, baseline) = rounds[ROUNDS / 2];
+    json!({ "rate": rate, "baseline": baseline })
+}
+
+async fn bare_rate(sink: &Sink) -> f64 {
+    let url = sink.url.clone();
+    rate(Some(sink), EVENTS, move |index| post_signed(url.clone(), index)).await
 }
 
 async fn millis(work: impl Future) -> f64 {
@@ -163,12 +181,14 @@ async fn through_api(sink: &Sink, database: &str) -> Value {
     post("/v1/webhook-endpoints", json!({ "url": sink.url, "events": ["*"] }).to_string()).await;
     let publish =
         move |index| post("/v1/events", format!(r#"{{"type":"invoice.paid","data":{{"object":{}}}}}"#, object(index)));
-    let rate = median_of(ROUNDS, async || rate(Some(sink), EVENTS / 2, publish.clone()).await).await;
+    let ours = async || rate(Some(sink), EVENTS / 2, publish.clone()).await;
+    let mut figures = beside(ours, async || bare_rate(sink).await).await;
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.id())).unwrap_or_default();
     let peak =
         status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok());
     server.kill().and_then(|()| server.wait()).unwrap();
-    json!({ "rate": rate, "mib": peak.map(|kib| kib / 1024.0) })
+    figures["mib"] = peak.map(|kib| kib / 1024.0).into();
+    figures
 }
 
 /// At 50 events a second: publish to arrival, and beside it one synced commit and one post.
@@ -193,18 +213,12 @@ async fn latency(sink: &Sink) -> Value {
 }
 
 async fn measure(row: &str, sink: &Sink) -> Value {
-    let steady = async |ledger: &Ledger| median_of(ROUNDS, async || ledger.rate(sink, EVENTS).await).await;
-    let fresh = async |organizations| {
-        median_of(ROUNDS, async || Ledger::start(sink, organizations).await.rate(sink, EVENTS).await).await
-    };
+    let fresh = async |organizations| Ledger::start(sink, organizations).await.rate(sink, EVENTS).await;
+    let steady =
+        async |ledger: &Ledger| beside(async || ledger.rate(sink, EVENTS).await, async || fresh(1).await).await;
     match row {
-        "bare" => {
-            let url = sink.url.clone();
-            let post = move |index| post_signed(url.clone(), index);
-            median_of(ROUNDS, async || rate(Some(sink), EVENTS, post.clone()).await).await.into()
-        }
-        "library" => fresh(1).await.into(),
-        "endpoints" => fresh(1000).await.into(),
+        "library" => beside(async || fresh(1).await, async || bare_rate(sink).await).await,
+        "endpoints" => beside(async || fresh(1000).await, async || fresh(1).await).await,
         "sqlite" => through_api(sink, tempfile::tempdir().unwrap().path().join("lacre.db").to_str().unwrap()).await,
         "postgres" => through_api(sink, &ARGUMENTS[3]).await,
         "latency" => latency(sink).await,
@@ -213,14 +227,16 @@ async fn measure(row: &str, sink: &Sink) -> Value {
             let actor = &ledger.actors[0];
             actor.create_endpoint(NewEndpoint::new(format!("{}hang", sink.url), ["stuck.*"])).await.unwrap();
             rate(None, 100_000, move |index| publish(actor.clone(), "stuck.event", index)).await;
-            steady(&ledger).await.into()
+            steady(&ledger).await
         }
         "million" => {
             let ledger = Ledger::start(sink, 1).await;
             ledger.rate(sink, 100).await;
             let small = ledger.page_millis().await;
             ledger.rate(sink, 1_000_000).await;
-            json!({ "rate": steady(&ledger).await, "small pages": small, "pages": ledger.page_millis().await })
+            let mut figures = steady(&ledger).await;
+            (figures["small pages"], figures["pages"]) = (small, ledger.page_millis().await);
+            figures
         }
         _ => panic!("there is no row {row}"),
     }
