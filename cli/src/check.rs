@@ -1,11 +1,12 @@
 use anyhow::Result;
 use http::{HeaderMap, HeaderValue};
 use lacre::{HEADER_NAMES, UnixTime, Webhook};
+use lacre_sender::new_id;
 use reqwest::Url;
 use serde_json::json;
 
 use crate::Terminal;
-use crate::input::{Keys, new_id, now, parse_url};
+use crate::input::{Keys, now, parse_url};
 use crate::post::{Answer, App};
 use crate::terminal::{mark, progress};
 use crate::trigger::test_event;

@@ -6,13 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use http::StatusCode;
 use http::header::{AUTHORIZATION, HeaderMap, HeaderValue, RETRY_AFTER};
-use lacre::UnixTime;
 use lacre::receive::catch_up::{DEFAULT_WAIT_SECONDS, MAX_WAIT_SECONDS, PAGE_SIZE, SUMMARY_FIELDS};
+use lacre::{UnixTime, unquote};
 use reqwest::{Client, Url};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::input::unquote;
 use crate::post::client;
 use crate::terminal::{complain, progress};
 

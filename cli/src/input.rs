@@ -6,8 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use lacre::receive::DEFAULT_MAX_BODY_BYTES;
-use lacre::{Builder, Format, UnixTime, Webhook};
-use rand::distr::{Alphanumeric, SampleString};
+use lacre::{Builder, Format, UnixTime, Webhook, unquote};
 use reqwest::Url;
 
 /// A body at the receivers' limit, with room for its headers.
@@ -47,10 +46,6 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-pub fn unquote(text: &str) -> &str {
-    text.trim().trim_matches(['"', '\''])
-}
-
 /// `localhost:3000/hooks` means plain HTTP. Any other host needs its scheme, since a key may go to it.
 pub fn parse_url(text: &str) -> Result<Url> {
     let text = unquote(text);
@@ -73,8 +68,4 @@ pub fn parse_time(text: &str) -> Result<UnixTime> {
 
 pub fn now() -> UnixTime {
     SystemTime::now().into()
-}
-
-pub fn new_id(prefix: &str) -> String {
-    format!("{prefix}{}", Alphanumeric.sample_string(&mut rand::rng(), 16))
 }

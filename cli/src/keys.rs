@@ -1,10 +1,10 @@
 use anyhow::Result;
 use clap::{ArgGroup, Subcommand};
+use lacre::unquote;
 use lacre_sender::{Key, Mode, Sender, Settings, rfc3339};
 use serde_json::{Value, json};
 
 use crate::Terminal;
-use crate::input::unquote;
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use axum::extract::{Request, State};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use http::{HeaderMap, Method, StatusCode};
-use lacre::receive::{CHALLENGE_HEADER, CHALLENGE_RESPONSE_HEADER, DEFAULT_MAX_BODY_BYTES, Fault, Outcome, Reply};
+use lacre::receive::{CHALLENGE_HEADER, DEFAULT_MAX_BODY_BYTES, Fault, Outcome, Reply};
 use lacre::{Code, Error, Webhook};
 use serde_json::{Value, json};
 
@@ -41,9 +41,8 @@ async fn receive(State(state): State<Arc<(Webhook, Terminal)>>, request: Request
 }
 
 fn show(webhook: &Webhook, terminal: Terminal, headers: &HeaderMap, body: &[u8]) -> Result<Reply, Error> {
-    if let Some(challenge) = headers.get(CHALLENGE_HEADER) {
-        let mut reply = Outcome::Challenge.reply();
-        reply.headers.push((CHALLENGE_RESPONSE_HEADER, webhook.challenge_response(challenge)?));
+    if let Some(challenge) = headers.get(CHALLENGE_HEADER).filter(|challenge| !challenge.is_empty()) {
+        let reply = Reply::to_challenge(webhook, challenge)?;
         terminal.report(json!({ "ok": true, "challenge": true }), ["✓ answered a challenge".to_owned()]);
         return Ok(reply);
     }

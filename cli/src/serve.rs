@@ -6,11 +6,12 @@ use axum::serve::ListenerExt;
 use clap::ValueEnum;
 use ipnet::IpNet;
 use lacre::send::{Schedule, parse_duration};
+use lacre::unquote;
 use lacre_sender::{AddressPolicy, EventIds, Sender, Settings};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
-use crate::input::{read_file, unquote};
+use crate::input::read_file;
 use crate::terminal::complain;
 
 #[derive(clap::Args)]

@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use lacre::{Event, UnixTime};
+use lacre_sender::new_id;
 
 use crate::Terminal;
-use crate::input::{Keys, new_id, now, parse_time, read_file};
+use crate::input::{Keys, now, parse_time, read_file};
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -1,13 +1,14 @@
 use anyhow::{Context, Result};
-use lacre::NewEvent;
 use lacre::catalogue::SAMPLES;
 use lacre::receive::best_match;
+use lacre::{NewEvent, unquote};
+use lacre_sender::new_id;
 use reqwest::Url;
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 
 use crate::Terminal;
-use crate::input::{Keys, new_id, now, parse_url, unquote};
+use crate::input::{Keys, now, parse_url};
 use crate::post::App;
 use crate::terminal::progress;
 

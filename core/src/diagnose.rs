@@ -5,12 +5,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use crate::canonical_json;
 use crate::headers::Parsed;
 use crate::key::{Content, Key, SharedKey};
-use crate::relayout::{LAYOUTS, escape_non_ascii, relayout, unescape_non_ascii, with_line_ending};
+use crate::relayout::{LAYOUTS, relayout, unescape_non_ascii, with_line_ending};
 use crate::secret::decode_base64;
-use crate::{Headers, UnixTime, Webhook, json, time};
+use crate::{Headers, UnixTime, Webhook, canonical_json, escape_non_ascii, json, time};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 

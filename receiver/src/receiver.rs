@@ -3,9 +3,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use http::{HeaderMap, HeaderName};
-use lacre::receive::{
-    Admission, Admitted, CHALLENGE_HEADER, CHALLENGE_RESPONSE_HEADER, Claim, Fault, Lease, Operation,
-};
+use lacre::receive::{Admission, Admitted, CHALLENGE_HEADER, Claim, Fault, Lease, Operation};
 use lacre::{Code, Error, UnixTime, Webhook};
 
 use crate::{BoxError, Delivery, Failure, Outcome, Reply, Store, attempt};
@@ -66,9 +64,7 @@ impl Receiver {
     async fn try_handle(&self, body: Bytes, headers: &HeaderMap) -> Result<Reply, Error> {
         let settings = &self.0;
         if let Some(challenge) = headers.get(&CHALLENGE).filter(|challenge| !challenge.is_empty()) {
-            let mut reply = Outcome::Challenge.reply();
-            reply.headers.push((CHALLENGE_RESPONSE_HEADER, settings.webhook.challenge_response(challenge)?));
-            return Ok(reply);
+            return Reply::to_challenge(&settings.webhook, challenge);
         }
         if body.len() > settings.max_body_bytes {
             return Err(Fault::BodyTooLarge.into());

@@ -29,8 +29,7 @@ pub struct AddressPolicy {
 impl AddressPolicy {
     /// Reads a URL, and checks all that can be known without DNS. The error names the cure.
     pub fn check_url(&self, text: &str) -> Result<Url, String> {
-        let url =
-            Url::parse(text.trim().trim_matches(['"', '\''])).ok().filter(|url| url.as_str().len() <= MAX_URL_BYTES);
+        let url = Url::parse(lacre::unquote(text)).ok().filter(|url| url.as_str().len() <= MAX_URL_BYTES);
         let url = url.filter(|url| matches!(url.scheme(), "https" | "http"));
         let url = url.ok_or("it must be an absolute https:// URL of at most 2048 bytes.")?;
         let is_encrypted = url.scheme() == "https";

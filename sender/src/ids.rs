@@ -11,7 +11,8 @@ pub(crate) fn random(prefix: &str, length: usize) -> String {
     text
 }
 
-pub(crate) fn new_id(prefix: &str) -> String {
+/// An id such as the ledger makes: the prefix, then 16 random letters and digits.
+pub fn new_id(prefix: &str) -> String {
     random(prefix, 16)
 }
 

@@ -5,18 +5,33 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { Receiver, SQLiteStore } from "lacre";
 import { sampleEvent } from "lacre/testing";
+import pg from "pg";
 import { expect, test } from "vitest";
 import { secret } from "../js/support/fixtures.js";
-import { listen, serve } from "./support/lacre.js";
+import { listen, newDatabase, serve } from "./support/lacre.js";
 import { eventually, python, root, run, scratch } from "./support/programs.js";
 
 const fixture = (name) => readFileSync(join(root, "tests/fixtures", name));
 const copyOf = (name) => join(scratch({ [name]: fixture(name) }), name);
 
-test("a ledger of format 1 gives the answers that it gave, and still delivers", async () => {
-  const { key, answers } = JSON.parse(fixture("ledger-1.json"));
-  const server = await serve({ database: copyOf("ledger-1.sqlite"), key });
+async function restore(name) {
+  if (name.endsWith(".sqlite")) return copyOf(name);
+  const client = new pg.Client(await newDatabase.postgres());
+  await client.connect();
+  await client.query(`${fixture(name)}`).finally(() => client.end());
+  return process.env.TEST_POSTGRES_URL.replace(/postgres$/, client.database);
+}
+
+const LEDGERS = ["ledger-1.sqlite", "ledger-1.postgres.sql", "ledger-2.sqlite"];
+
+test.each(LEDGERS)("%s gives the answers that it gave, and still delivers", async (ledger) => {
+  const { key, answers } = JSON.parse(fixture("ledger.json"));
+  const server = await serve({ database: await restore(ledger), key });
   for (const [path, answer] of Object.entries(answers)) expect(await server.api(path), path).toEqual(answer);
+  for (const event of answers["/v1/events"].data) {
+    expect(await server.api(`/v1/events/${event.id}`)).toEqual(event);
+    expect((await server.api(`/v1/events?related_object=${event.data.object.id}`)).data).toContainEqual(event);
+  }
 
   const [arrived, endpoint] = [[], `/v1/webhook-endpoints/${answers["/v1/webhook-endpoints"].data[0].id}`];
   await server.api(endpoint, {

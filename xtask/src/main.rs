@@ -39,7 +39,7 @@ fn each_generated(act: &dyn Fn(&Path, &str) -> Result<()>) -> Result<()> {
     let files = [
         ("core/src/catalogue.rs", "//", rust::catalogue(&catalogue)),
         ("npm/src/generated/events.ts", "//", typescript::events(&catalogue)),
-        ("npm/src/generated/rules.ts", "//", typescript::constants(&rules::constants())),
+        ("npm/src/generated/rules.ts", "//", typescript::constants(&rules::javascript_constants())),
         ("npm/src/generated/samples.ts", "//", typescript::constants(&samples)),
         ("python/lacre/events.py", "#", python::events(&catalogue)),
         ("python/lacre/_generated/routes.py", "#", python::routes(&catalogue)),

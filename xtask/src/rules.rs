@@ -9,15 +9,11 @@ pub fn constants() -> Vec<(&'static str, Value)> {
     let classes = Code::ALL.iter().map(|code| (code.as_str(), json!(format!("{:?}", code.class()))));
     let faults = Fault::ALL.iter().map(|&(fault, name)| (name, json!(Error::from(fault).to_string())));
     vec![
-        ("HEADER_NAMES", json!(lacre::HEADER_NAMES)),
-        ("CHALLENGE_HEADER", json!(receive::CHALLENGE_HEADER)),
         ("CHALLENGE_RESPONSE_HEADER", json!(receive::CHALLENGE_RESPONSE_HEADER)),
         ("ERROR_CLASSES", classes.collect()),
         ("FAULTS", faults.collect()),
         ("REPLIES", Outcome::all().map(|outcome| (outcome.as_str(), reply(outcome))).collect()),
         ("FLOW", Step::ALL.iter().map(|&(step, name)| (name, transitions(step))).collect()),
-        ("OPERATIONS", Operation::ALL.iter().map(|(_, name)| *name).collect()),
-        ("SIGNALS", Signal::ALL.iter().map(|(_, name)| *name).collect()),
         ("MAX_HOLD_MILLIS", json!(receive::MAX_HOLD_MILLIS)),
         ("STORE_TIMEOUT_MILLIS", json!(receive::STORE_TIMEOUT_MILLIS)),
         ("CATCH_UP", catch_up_rules()),
@@ -27,6 +23,17 @@ pub fn constants() -> Vec<(&'static str, Value)> {
         ("REDIS_KEY", json!(receive::REDIS_KEY)),
         ("REDIS_SCRIPT", json!(receive::REDIS_SCRIPT)),
     ]
+}
+
+/// Python leaves these to its binding.
+pub fn javascript_constants() -> Vec<(&'static str, Value)> {
+    let own = vec![
+        ("HEADER_NAMES", json!(lacre::HEADER_NAMES)),
+        ("CHALLENGE_HEADER", json!(receive::CHALLENGE_HEADER)),
+        ("OPERATIONS", Operation::ALL.iter().map(|(_, name)| *name).collect()),
+        ("SIGNALS", Signal::ALL.iter().map(|(_, name)| *name).collect()),
+    ];
+    [own, constants()].concat()
 }
 
 fn catch_up_rules() -> Value {

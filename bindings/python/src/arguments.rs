@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use lacre::{Code, Error, Headers, Secret, UnixTime};
+use lacre::{Code, Error, Secret, UnixTime};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyList, PyMemoryView, PyString, PyTuple};
+use pyo3::types::{PyBool, PyByteArray, PyBytes, PyList, PyMemoryView, PyString, PyTuple};
 
 use crate::{Any, Result};
 
@@ -33,7 +33,7 @@ pub fn kept_body<'py>(value: &Any<'py>) -> Result<Bound<'py, PyBytes>> {
 }
 
 #[inline(always)]
-fn bytes_or_text<'a>(value: &'a Any) -> Option<Cow<'a, [u8]>> {
+pub fn bytes_or_text<'a>(value: &'a Any) -> Option<Cow<'a, [u8]>> {
     if let Ok(Ok(text)) = value.cast_exact::<PyString>().map(|text| text.to_str()) {
         return Some(Cow::Borrowed(text.as_bytes()));
     }
@@ -49,57 +49,6 @@ fn copy_of(value: &Any) -> Option<Vec<u8>> {
     match value.cast::<PyString>() {
         Ok(text) => Some(text.to_string_lossy().into_owned().into_bytes()),
         Err(_) => Some(PyByteArray::from(&PyMemoryView::from(value).ok()?.into_any()).ok()?.to_vec()),
-    }
-}
-
-/// The names and values that the core reads, out of any mapping or list of pairs.
-pub struct HeaderObjects<'py>(Vec<(&'static str, Any<'py>)>);
-
-impl<'py> HeaderObjects<'py> {
-    pub fn pick(headers: &Any<'py>) -> Result<Self> {
-        Self::pick_by(headers, Headers::known_name)
-    }
-
-    pub fn pick_by(headers: &Any<'py>, known_name: impl Fn(&[u8]) -> Option<&'static str>) -> Result<Self> {
-        let mut picked = Self(Vec::new());
-        let mut offer = |name: Any, value| match bytes_or_text(&name).and_then(|name| known_name(&name)) {
-            Some(name) => picked.push(name, value, true),
-            None => Ok(()),
-        };
-        if let Ok(dict) = headers.cast_exact::<PyDict>() {
-            dict.iter().try_for_each(|(name, value)| offer(name, value))?;
-            return Ok(picked);
-        }
-        let pairs = match headers.getattr_opt(intern!(headers.py(), "items"))? {
-            Some(items) => items.call0()?,
-            None => headers.clone(),
-        };
-        // Anything else has none of the headers, and gets the error that says so.
-        for pair in pairs.try_iter().into_iter().flatten() {
-            if let Ok([name, value]) = pair?.extract::<[Any; 2]>() {
-                offer(name, value)?;
-            }
-        }
-        Ok(picked)
-    }
-
-    fn push(&mut self, name: &'static str, value: Any<'py>, may_be_list: bool) -> PyResult<()> {
-        if value.is_instance_of::<PyString>() || value.is_instance_of::<PyBytes>() {
-            self.0.push((name, value));
-        } else if may_be_list && (value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>()) {
-            value.try_iter()?.try_for_each(|item| self.push(name, item?, false))?;
-        } else if !value.is_none() {
-            self.0.push((name, value.str()?.into_any()));
-        }
-        Ok(())
-    }
-
-    pub fn first_value(&self) -> Option<Cow<'_, [u8]>> {
-        bytes_or_text(&self.0.first()?.1)
-    }
-
-    pub fn read(&self) -> Headers<'_> {
-        Headers::from_pairs(self.0.iter().map(|(name, value)| (*name, bytes_or_text(value).unwrap_or_default())))
     }
 }
 

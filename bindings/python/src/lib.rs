@@ -1,6 +1,7 @@
 //! The core as `lacre._core`. `python/lacre/_core.pyi` describes this surface.
 
 mod arguments;
+mod headers;
 mod json;
 mod receive;
 mod shapes;

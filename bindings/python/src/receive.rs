@@ -6,7 +6,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
-use crate::arguments::{self, HeaderObjects, option, required};
+use crate::arguments::{self, option, required};
+use crate::headers::HeaderObjects;
 use crate::webhook::Webhook;
 use crate::{Any, Result};
 

@@ -3,7 +3,8 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::arguments::{self, HeaderObjects, option, required, with_body};
+use crate::arguments::{self, option, required, with_body};
+use crate::headers::HeaderObjects;
 use crate::json::parse_json;
 use crate::{Any, Result};
 

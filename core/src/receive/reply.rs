@@ -3,7 +3,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::{Class, Code};
+use crate::{Class, Code, Error, Webhook};
 
 /// A POST with this header is a challenge, not an event.
 pub const CHALLENGE_HEADER: &str = "webhook-challenge";
@@ -39,6 +39,15 @@ pub struct Reply {
     pub headers: Vec<(&'static str, String)>,
     /// JSON, or nothing.
     pub body: String,
+}
+
+impl Reply {
+    /// The answer to a request with this [`CHALLENGE_HEADER`].
+    pub fn to_challenge(webhook: &Webhook, challenge: impl AsRef<[u8]>) -> Result<Self, Error> {
+        let mut reply = Outcome::Challenge.reply();
+        reply.headers.push((CHALLENGE_RESPONSE_HEADER, webhook.challenge_response(challenge)?));
+        Ok(reply)
+    }
 }
 
 impl Outcome {

@@ -2,7 +2,7 @@ use alloc::vec::Vec;
 use core::str::FromStr;
 use core::time::Duration;
 
-use crate::{Code, Error};
+use crate::{Code, Error, unquote};
 
 const MAX_RETRIES: usize = 1000;
 const MAX_MILLIS: u64 = 3650 * 86_400_000;
@@ -64,8 +64,4 @@ pub fn parse_duration(text: &str) -> Result<Duration, Error> {
     millis.filter(|&millis| millis <= MAX_MILLIS).map(Duration::from_millis).ok_or_else(|| {
         Error::new(Code::OptionInvalid, "a duration is a whole number and a unit (ms, s, m, h or d), up to 3650d.")
     })
-}
-
-fn unquote(text: &str) -> &str {
-    text.trim_matches(|letter: char| letter.is_whitespace() || letter == '"' || letter == '\'')
 }

@@ -4,6 +4,10 @@ export const HEADER_NAMES = [["webhook-id","svix-id"],["webhook-timestamp","svix
 
 export const CHALLENGE_HEADER = "webhook-challenge";
 
+export const OPERATIONS = ["claim","renew","complete","confirm","release","forget"] as const;
+
+export const SIGNALS = ["acquired","in_progress","done","not_done","returned","enlisted","failed"] as const;
+
 export const CHALLENGE_RESPONSE_HEADER = "webhook-challenge-response";
 
 export const ERROR_CLASSES = {
@@ -79,10 +83,6 @@ export const FLOW = {
     "release": {"acquired":["handler_failed",null],"done":["handler_failed",null],"enlisted":["handler_failed",null],"failed":["handler_failed",null],"in_progress":["handler_failed",null],"not_done":["handler_failed",null],"returned":["handler_failed",null]},
     "run": {"acquired":["release",null],"done":["release",null],"enlisted":["confirm",null],"failed":["release",null],"in_progress":["release",null],"not_done":["release",null],"returned":["complete",null]},
 } as const;
-
-export const OPERATIONS = ["claim","renew","complete","confirm","release","forget"] as const;
-
-export const SIGNALS = ["acquired","in_progress","done","not_done","returned","enlisted","failed"] as const;
 
 export const MAX_HOLD_MILLIS = 900000;
 

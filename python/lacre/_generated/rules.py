@@ -1,10 +1,6 @@
 # Generated from core/ by `make generate`. Do not edit.
 from typing import Any, Final
 
-HEADER_NAMES: Final = [["webhook-id", "svix-id"], ["webhook-timestamp", "svix-timestamp"], ["webhook-signature", "svix-signature"]]
-
-CHALLENGE_HEADER: Final = "webhook-challenge"
-
 CHALLENGE_RESPONSE_HEADER: Final = "webhook-challenge-response"
 
 ERROR_CLASSES: dict[str, Any] = {
@@ -80,10 +76,6 @@ FLOW: dict[str, Any] = {
     "release": {"acquired": ["handler_failed", None], "done": ["handler_failed", None], "enlisted": ["handler_failed", None], "failed": ["handler_failed", None], "in_progress": ["handler_failed", None], "not_done": ["handler_failed", None], "returned": ["handler_failed", None]},
     "run": {"acquired": ["release", None], "done": ["release", None], "enlisted": ["confirm", None], "failed": ["release", None], "in_progress": ["release", None], "not_done": ["release", None], "returned": ["complete", None]},
 }
-
-OPERATIONS: Final = ["claim", "renew", "complete", "confirm", "release", "forget"]
-
-SIGNALS: Final = ["acquired", "in_progress", "done", "not_done", "returned", "enlisted", "failed"]
 
 MAX_HOLD_MILLIS: Final = 900000
 

@@ -12,7 +12,7 @@ use http::{HeaderMap, StatusCode};
 use maud::{Markup, html};
 
 use super::layout;
-use crate::ledger::keys::SESSION_LIFE;
+use crate::ledger::sessions::SESSION_LIFE;
 use crate::{Actor, Error, Sender, ids};
 
 const COOKIE_NAME: &str = "lacre_session=";

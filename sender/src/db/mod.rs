@@ -1,5 +1,6 @@
 //! The two databases behind one interface. All that differs between them is in this module.
 
+mod dialect;
 mod migrate;
 mod query;
 mod row;
@@ -96,7 +97,7 @@ macro_rules! begin_postgres {
 impl Db {
     pub async fn open(database: Database) -> Result<Self> {
         let db = match database {
-            Database::Location(location) => Self::connect(location.trim().trim_matches(['"', '\''])).await?,
+            Database::Location(location) => Self::connect(lacre::unquote(&location)).await?,
             Database::Sqlite(pool) => Self::Sqlite(SqliteFile::beside(pool).await?),
             Database::Postgres(pool) => Self::Postgres(pool),
         };

@@ -5,14 +5,11 @@ use sqlx::sqlite::SqliteArguments;
 use sqlx::{Arguments, AssertSqlSafe, PgConnection, PgPool, SqliteConnection, SqlitePool};
 
 use super::writer::Write;
-use super::{Row, Value, row};
+use super::{Row, Value};
 use crate::Result;
 
 /// SQLite takes rows as a `VALUES` list, padded to a power of two so that few statements are prepared.
 const MAX_SQLITE_ROWS: usize = 128;
-
-/// Until they are indexed, each read scans them.
-const MAX_UNINDEXED_EVENTS: i64 = 8192;
 
 /// Somewhere to run a statement.
 pub(crate) enum Sql<'a> {
@@ -100,59 +97,6 @@ impl Sql<'_> {
             "WITH v ({columns}) AS ({{rows}}) INSERT INTO {table} ({columns}) SELECT * FROM v WHERE {first} IS NOT NULL {ending}"
         );
         self.bulk(&statement, rows).await.map(drop)
-    }
-
-    /// Takes `count` numbers for new events, and reads the routing version in the same trip.
-    pub async fn reserve_events(&mut self, count: i64) -> Result<(i64, Vec<i64>)> {
-        if self.is_postgres() {
-            let statement = "SELECT routing, nextval('lacre_events_seq_seq') FROM lacre_state, generate_series(1, $1)";
-            let rows = self.run(statement, &row![count]).await?;
-            let version = rows.first().ok_or(sqlx::Error::RowNotFound)?.get(0)?;
-            return Ok((version, rows.iter().map(|row| row.get(1)).collect::<Result<_>>()?));
-        }
-        let statement = "SELECT routing, (SELECT coalesce(max(seq), 0) FROM lacre_events),
-                                (SELECT coalesce(max(seq), 0) FROM lacre_event_index) FROM lacre_state";
-        let row = self.first(statement, &[]).await?.ok_or(sqlx::Error::RowNotFound)?;
-        let last: i64 = row.get(1)?;
-        if last - row.get::<i64>(2)? >= MAX_UNINDEXED_EVENTS {
-            self.index_arrivals().await?;
-        }
-        Ok((row.get(0)?, (last + 1..=last + count).collect()))
-    }
-
-    /// For SQLite. With `OR FAIL` it keeps no copy of each page for undoing the one statement.
-    pub(super) async fn index_arrivals(&mut self) -> Result<()> {
-        self.run("INSERT OR FAIL INTO lacre_event_index SELECT * FROM lacre_unindexed_events", &[]).await?;
-        self.run("INSERT OR FAIL INTO lacre_attempt_index SELECT * FROM lacre_unindexed_attempts", &[]).await.map(drop)
-    }
-
-    /// SQLite gets this index only once payloads are archived, since it slows each publish.
-    pub async fn prepare_to_archive(&mut self) -> Result<()> {
-        let statement =
-            "CREATE INDEX IF NOT EXISTS lacre_events_unarchived ON lacre_events (created_at) WHERE payload IS NOT NULL";
-        if !self.is_postgres() {
-            self.run(statement, &[]).await?;
-        }
-        Ok(())
-    }
-
-    /// Takes the write lock now: a SQLite transaction that reads first cannot wait for it later.
-    pub async fn prepare_to_write(&mut self) -> Result<()> {
-        if !self.is_postgres() {
-            self.run("UPDATE lacre_state SET routing = routing WHERE 0", &[]).await?;
-        }
-        Ok(())
-    }
-
-    /// False if another open transaction has this name. SQLite never has two.
-    pub async fn try_lock(&mut self, name: &str) -> Result<bool> {
-        let statement = "SELECT CAST(CAST(pg_try_advisory_xact_lock(hashtextextended($1, 0)) AS integer) AS bigint)";
-        Ok(!self.is_postgres() || self.number(statement, &row![name]).await? == 1)
-    }
-
-    /// Ends a `SELECT` whose rows no other process may take meanwhile.
-    pub fn skip_locked(&self) -> &'static str {
-        if self.is_postgres() { "FOR UPDATE SKIP LOCKED" } else { "" }
     }
 
     async fn run_postgres(&mut self, statement: String, arguments: PgArguments) -> Result<Vec<Row>> {

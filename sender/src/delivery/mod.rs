@@ -3,9 +3,11 @@
 //! Claimed deliveries wait in a [lane](lanes) for each endpoint, where workers send them. One loop
 //! does all of the database's part: it records results, renews leases and claims more, in batches.
 
+pub(crate) mod failure;
+mod guard;
 mod lanes;
 mod run;
-pub(crate) mod transport;
+mod transport;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};

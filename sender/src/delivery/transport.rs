@@ -1,7 +1,5 @@
 //! One signed POST.
 
-use std::error::Error as StdError;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -10,43 +8,14 @@ use http::HeaderValue;
 use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use lacre::send::Response;
 use lacre::{Code, UnixTime};
-use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Certificate, Client, redirect, retry};
 
+use super::failure::{Failure, classify, root_cause};
+use super::guard::Guard;
 use crate::routing::Target;
-use crate::{AddressPolicy, Error, Resolver, Result, Settings};
+use crate::{AddressPolicy, Error, Result, Settings};
 
 const KEPT_BYTES: usize = 4096;
-
-/// Why an attempt got no answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Failure {
-    /// The host name did not resolve.
-    Dns,
-    /// The connection was refused, or broke.
-    Connect,
-    /// The certificate or the handshake was bad.
-    Tls,
-    /// The time ran out.
-    Timeout,
-    /// The address may not be dialled.
-    BlockedAddress,
-    /// The secret cannot sign, so no request was made.
-    Signing,
-}
-
-impl Failure {
-    /// As the API spells it.
-    pub fn as_str(self) -> &'static str {
-        ["dns", "connect", "tls", "timeout", "blocked_address", "signing"][self as usize]
-    }
-
-    pub(crate) fn parse(text: &str) -> Option<Self> {
-        [Self::Dns, Self::Connect, Self::Tls, Self::Timeout, Self::BlockedAddress, Self::Signing]
-            .into_iter()
-            .find(|failure| failure.as_str() == text)
-    }
-}
 
 /// What came of an attempt.
 pub(crate) struct Exchange {
@@ -150,56 +119,4 @@ fn wait_asked(value: &str, now: UnixTime) -> Option<Duration> {
         .ok()?
         .duration_since(SystemTime::UNIX_EPOCH + Duration::from_millis(now.millis()))
         .ok()
-}
-
-/// Checks the addresses that are about to be dialled, so a later DNS answer cannot get round the rules.
-struct Guard {
-    resolver: Resolver,
-    addresses: AddressPolicy,
-    is_encrypted: bool,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{1}")]
-struct Unresolved(Failure, String);
-
-impl Resolve for Guard {
-    fn resolve(&self, name: Name) -> Resolving {
-        let (lookup, addresses, is_encrypted) =
-            ((self.resolver)(name.as_str().to_owned()), self.addresses.clone(), self.is_encrypted);
-        Box::pin(async move {
-            let mut refusal = Unresolved(Failure::Dns, "the host name does not resolve.".into());
-            let mut allowed = Vec::new();
-            for address in lookup.await.unwrap_or_default() {
-                match addresses.check_address(address, is_encrypted) {
-                    Ok(()) => allowed.push(SocketAddr::new(address, 0)),
-                    Err(reason) => refusal = Unresolved(Failure::BlockedAddress, reason),
-                }
-            }
-            if allowed.is_empty() { Err(refusal.into()) } else { Ok(Box::new(allowed.into_iter()) as Addrs) }
-        })
-    }
-}
-
-fn classify(error: &reqwest::Error) -> (Failure, String) {
-    if let Some(Unresolved(failure, reason)) = causes(error).find_map(|cause| cause.downcast_ref()) {
-        return (*failure, reason.clone());
-    }
-    let is_tls = causes(error).any(|cause| cause.is::<rustls::Error>());
-    (if is_tls { Failure::Tls } else { Failure::Connect }, root_cause(error))
-}
-
-/// Only the last cause, since the first quotes the URL, which may hold a token. A certificate's
-/// names may be in it, so it is cut short and kept to one line.
-fn root_cause(error: &reqwest::Error) -> String {
-    let text = causes(error).last().map(ToString::to_string).unwrap_or_default();
-    text.chars().filter(|letter| !letter.is_control()).take(300).collect()
-}
-
-fn causes<'a>(error: &'a (dyn StdError + 'static)) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
-    // An `io::Error` skips its own inner error when asked for its source.
-    std::iter::successors(Some(error), |&error| match error.downcast_ref::<std::io::Error>() {
-        Some(wrapper) => wrapper.get_ref().map(|inner| inner as &dyn StdError),
-        None => error.source(),
-    })
 }

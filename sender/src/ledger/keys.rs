@@ -1,6 +1,6 @@
-//! API keys and dashboard sessions. Both are stored only as hashes.
+//! API keys, which are stored only as hashes.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use lacre::UnixTime;
 use tokio::sync::Mutex;
@@ -8,9 +8,7 @@ use tokio::sync::Mutex;
 use crate::db::{Row, row};
 use crate::{Actor, Error, Mode, Result, Sender, ids};
 
-pub(crate) const SESSION_LIFE: Duration = Duration::from_secs(12 * 60 * 60);
-
-const COLUMNS: &str = "id, hint, organization, livemode, created_at, revoked_at";
+pub(super) const COLUMNS: &str = "id, hint, organization, livemode, created_at, revoked_at";
 
 /// What is known of an API key.
 #[derive(Clone, Debug)]
@@ -85,33 +83,7 @@ impl Sender {
         self.actor_of(last.as_ref().and_then(|last| last.key.clone()))
     }
 
-    /// Gives the session's token.
-    pub(crate) async fn sign_in(&self, key: &str) -> Result<String> {
-        self.authenticate(key).await?;
-        let token = ids::random("", 43);
-        let (token_hash, key_hash) = (hash(&token), hash(key));
-        self.db()
-            .write_one(
-                "INSERT INTO lacre_sessions VALUES ($1, $2, $3)",
-                &row![&token_hash, &key_hash, self.now() + SESSION_LIFE],
-            )
-            .await?;
-        Ok(token)
-    }
-
-    pub(crate) async fn resume_session(&self, token: &str) -> Result<Actor> {
-        let statement = format!(
-            "SELECT {COLUMNS} FROM lacre_keys WHERE hash = (SELECT key_hash FROM lacre_sessions WHERE hash = $1 AND expires_at > $2)"
-        );
-        let row = self.db().reader().first(&statement, &row![&hash(token), self.now()]).await?;
-        self.actor_of(row.as_ref().map(read).transpose()?)
-    }
-
-    pub(crate) async fn sign_out(&self, token: &str) -> Result<()> {
-        self.db().write_one("DELETE FROM lacre_sessions WHERE hash = $1", &row![&hash(token)]).await.map(drop)
-    }
-
-    fn actor_of(&self, key: Option<Key>) -> Result<Actor> {
+    pub(super) fn actor_of(&self, key: Option<Key>) -> Result<Actor> {
         let Key { organization, livemode, .. } =
             key.filter(|key| key.revoked_at.is_none()).ok_or_else(Error::unauthenticated)?;
         Ok(Actor { sender: self.clone(), livemode, is_operator: organization.is_none(), organization })
@@ -119,11 +91,11 @@ impl Sender {
 }
 
 /// Keys are long and random, so a slow hash would add nothing.
-fn hash(pasted: &str) -> String {
-    ids::digest(&[pasted.trim().trim_matches(['"', '\'']).as_bytes()])
+pub(super) fn hash(pasted: &str) -> String {
+    ids::digest(&[lacre::unquote(pasted).as_bytes()])
 }
 
-fn read(row: &Row) -> Result<Key> {
+pub(super) fn read(row: &Row) -> Result<Key> {
     Ok(Key {
         id: row.get(0)?,
         hint: row.get(1)?,

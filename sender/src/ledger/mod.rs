@@ -16,4 +16,6 @@ pub(crate) mod publication;
 pub(crate) mod publish;
 pub(crate) mod queue;
 pub(crate) mod redeliver;
+pub(crate) mod secrets;
+pub(crate) mod sessions;
 pub(crate) mod store;
