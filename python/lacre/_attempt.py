@@ -22,12 +22,11 @@ _serials = itertools.count()
 
 
 class Attempt:
-    """For the sync receiver, so `finish` never suspends."""
+    """Its own I/O blocks, so `finish` never suspends. AsyncAttempt replaces that part."""
 
     suspends: ClassVar[bool] = False
     """Whether `ask` and `_run` give awaitables."""
 
-    outcome: str
     failure: Exception | None = None
     """The first thing that went wrong."""
 
@@ -49,8 +48,8 @@ class Attempt:
         """What calls the store's methods."""
         return operator.call
 
-    async def finish(self) -> None:
-        """Sets `outcome`."""
+    async def finish(self) -> str:
+        """The outcome."""
         settings, claim, step = self._settings, self._claim, "claim"
         ask, store = self.asker(settings), settings.store
         while step in FLOW:
@@ -61,13 +60,15 @@ class Attempt:
                     answer = self._run() if step == "run" else ask(getattr(store, step), claim)
                 if self.suspends:
                     answer = await answer
-                step, fault_name = FLOW[step][answer if step in {"claim", "run"} else "done" if answer else "not_done"]
+                if step not in {"claim", "run"}:
+                    answer = "done" if answer else "not_done"
+                step, fault_name = FLOW[step][answer]
             except Exception as error:
                 await self._fail(step, error)
                 step, fault_name = FLOW[step]["failed"]
             if fault_name:
                 await self._fail_with(fault(fault_name))
-        self.outcome = self._refusal or step
+        return self._refusal or step
 
     def _run(self) -> Any:
         event = self._parse()

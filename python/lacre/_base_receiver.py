@@ -89,8 +89,7 @@ class BaseReceiver(TypedRoutes):
             return await refusal(settings.on_error, error)
         if attempt is None:
             return reply_for("unhandled")
-        await offload(attempt.finish())
-        return reply_for(attempt.outcome, settings.retry_after_seconds)
+        return reply_for(await offload(attempt.finish()), settings.retry_after_seconds)
 
     def _admit(self, settings: Settings, body: _Body, headers: _Headers, request: Any) -> Attempt | None:
         """None if no handler matches."""
@@ -130,8 +129,7 @@ class BaseReceiver(TypedRoutes):
         if route is None:
             return reply_for("unhandled")
         attempt = self._attempt(settings, self._handlers[route], id, signed, request)
-        await self._offload(attempt.finish())
-        reply = reply_for(attempt.outcome)
+        reply = reply_for(await self._offload(attempt.finish()))
         if reply.status != 200:
             raise attempt.failure or fault("in_progress")
         return reply

@@ -6,8 +6,6 @@ from typing import Any, TypeAlias, TypeVar
 _Value = TypeVar("_Value")
 MaybeAwaitable: TypeAlias = _Value | Awaitable[_Value]
 
-ASYNC_IN_SYNC = "something async was given to the sync Receiver; use AsyncReceiver"
-
 
 def run_now(coroutine: Coroutine[Any, Any, _Value]) -> _Value:
     """Runs a coroutine that never suspends, with no event loop."""
@@ -17,7 +15,7 @@ def run_now(coroutine: Coroutine[Any, Any, _Value]) -> _Value:
         value: _Value = finished.value
         return value
     coroutine.close()
-    raise RuntimeError(ASYNC_IN_SYNC)
+    raise RuntimeError("something async was given to the sync Receiver; use AsyncReceiver")
 
 
 def is_awaitable(value: object) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from lacre._attempt import Attempt
 from lacre._base_receiver import BaseReceiver, refusal
 from lacre._core import find_challenge
-from lacre._coroutines import ASYNC_IN_SYNC, run_now
+from lacre._coroutines import run_now
 from lacre._errors import WebhookError
 from lacre._reply import Reply, reply_for
 from lacre._settings import Settings
@@ -27,16 +27,14 @@ class Receiver(BaseReceiver):
         settings = self._source
         if not isinstance(settings, Settings) or find_challenge(headers):
             return run_now(self.respond("POST", headers, lambda _: body, request))
-        # Nothing is left to read, and `respond` and `run_now` would add a third to the time.
+        # Nothing is left to read, so the coroutines of `respond` would only add to the time.
         try:
             attempt = self._admit(settings, body, headers, request)
         except WebhookError as error:
             return run_now(refusal(settings.on_error, error))
         if attempt is None:
             return reply_for("unhandled")
-        for _ in attempt.finish().__await__():
-            raise RuntimeError(ASYNC_IN_SYNC)
-        return reply_for(attempt.outcome, settings.retry_after_seconds)
+        return reply_for(run_now(attempt.finish()), settings.retry_after_seconds)
 
     def dispatch(self, event: Any, *, id: str | None = None, request: Any = None) -> Reply:
         """Routes and deduplicates an event that was verified earlier. Raises unless it may be acknowledged."""

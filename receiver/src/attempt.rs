@@ -54,6 +54,7 @@ async fn run(delivery: &Delivery, handler: &Handler) -> Signal {
         Some(result) => result,
         None => match select(work, Box::pin(keep_renewing(delivery))).await {
             Either::Left((result, _)) => result,
+            Either::Right((never, _)) => match never {},
         },
     };
     match result.unwrap_or_else(|_| Err("the handler panicked".into())) {

@@ -1,6 +1,17 @@
 -- Each index that is not in the order of arrival costs a commit one synced page for each row. So
 -- they move to side tables, which are filled in bulk, and views add the rows that are not there yet.
 
+-- Only a rebuild drops the index of a UNIQUE column. It would break what an app has built on the table.
+CREATE TEMP TABLE lacre_dependents (name TEXT CONSTRAINT
+  "the upgrade rebuilds lacre_events, so first drop your own views, triggers and indexes on it, and foreign keys to its id"
+  CHECK (name IS NULL));
+INSERT INTO lacre_dependents SELECT name FROM sqlite_schema own
+WHERE name NOT GLOB 'lacre_*' AND CASE type
+  WHEN 'table' THEN EXISTS (SELECT 1 FROM pragma_foreign_key_list(own.name) WHERE "table" = 'lacre_events' AND "to" = 'id')
+  ELSE sql LIKE '%lacre_events%'
+END;
+DROP TABLE lacre_dependents;
+
 CREATE TABLE lacre_events_2 (
   seq INTEGER PRIMARY KEY,
   id TEXT NOT NULL,
@@ -54,10 +65,12 @@ CREATE TABLE lacre_attempt_index (
   seq INTEGER PRIMARY KEY,
   endpoint BIGINT NOT NULL,
   owner TEXT NOT NULL,
-  livemode BIGINT NOT NULL
+  livemode BIGINT NOT NULL,
+  attempted_at BIGINT NOT NULL,
+  is_success BIGINT NOT NULL
 );
 CREATE VIEW lacre_unindexed_attempts AS
-  SELECT seq, endpoint, owner, livemode FROM lacre_attempts
+  SELECT seq, endpoint, owner, livemode, attempted_at, is_success FROM lacre_attempts
   WHERE seq > (SELECT coalesce(max(seq), 0) FROM lacre_attempt_index);
 INSERT INTO lacre_attempt_index SELECT * FROM lacre_unindexed_attempts;
 CREATE INDEX lacre_attempts_by_owner ON lacre_attempt_index (owner, livemode);

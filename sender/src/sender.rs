@@ -26,9 +26,13 @@ impl Sender {
     /// Opens a path, a `postgres://` URL or the app's own pool, and brings its tables up to date.
     pub async fn open(database: impl Into<Database>, settings: Settings) -> Result<Self> {
         settings.check()?;
+        let (engine, db) = (Engine::new(&settings)?, Db::open(database.into()).await?);
+        if settings.payload_retention.is_some() {
+            db.prepare_to_archive().await?;
+        }
         Ok(Self(Arc::new(Shared {
-            engine: Engine::new(&settings)?,
-            db: Db::open(database.into()).await?,
+            engine,
+            db,
             settings,
             audiences: Audiences::default(),
             committer: Committer::default(),

@@ -7,7 +7,7 @@ pub struct Claim<'a> {
     pub namespace: &'a str,
     /// The event.
     pub id: &'a str,
-    /// Random for each attempt, so that a holder cannot touch its successor's claim.
+    /// Unique to each attempt, so that a holder cannot touch its successor's claim.
     pub token: &'a str,
 }
 

@@ -8,7 +8,7 @@ export type Awaitable<Value> = Value | PromiseLike<Value>;
 export interface Claim {
   readonly namespace: string;
   readonly id: string;
-  /** Random for each attempt, so that a holder cannot touch its successor's claim. */
+  /** Unique to each attempt, so that a holder cannot touch its successor's claim. */
   readonly token: string;
 }
 

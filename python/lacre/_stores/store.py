@@ -8,7 +8,7 @@ from lacre._errors import fault
 
 
 class Claim(NamedTuple):
-    """One attempt's hold on an event. The token is random, so a holder cannot touch its successor's claim."""
+    """One attempt's hold on an event. The token is unique, so a holder cannot touch its successor's claim."""
 
     namespace: str
     id: str

@@ -1,10 +1,46 @@
 //! The steps that each database takes in its own way.
 
-use super::{Sql, row};
+use super::{Db, Sql, row};
 use crate::Result;
 
 /// Until they are indexed, each read scans them.
 const MAX_UNINDEXED_EVENTS: i64 = 8192;
+
+/// Where a query finds rows by an index. SQLite fills its indexes late, so it has views that add the rest.
+pub(crate) struct Indexed {
+    /// In list order.
+    pub events: &'static str,
+    /// By `id` or `object_id`.
+    pub keyed_events: &'static str,
+    /// By owner or endpoint.
+    pub attempts: &'static str,
+}
+
+impl Db {
+    pub fn indexed(&self) -> Indexed {
+        let [events, keyed_events, attempts] = match self {
+            Self::Sqlite(_) => ["lacre_listed_events", "lacre_keyed_events", "lacre_listed_attempts"],
+            Self::Postgres(_) => ["lacre_events", "lacre_events", "lacre_attempts"],
+        };
+        Indexed { events, keyed_events, attempts }
+    }
+
+    /// Brings SQLite's indexes up to date. Reads are right without it, but slower.
+    pub async fn index_arrivals(&self) -> Result<()> {
+        let Self::Sqlite(_) = self else { return Ok(()) };
+        let mut transaction = self.write().await?;
+        transaction.sql().index_arrivals().await?;
+        transaction.commit().await
+    }
+
+    /// SQLite gets this index only if payloads are archived, since it slows each publish.
+    pub async fn prepare_to_archive(&self) -> Result<()> {
+        let Self::Sqlite(_) = self else { return Ok(()) };
+        let statement =
+            "CREATE INDEX IF NOT EXISTS lacre_events_unarchived ON lacre_events (created_at) WHERE payload IS NOT NULL";
+        self.write_one(statement, &[]).await.map(drop)
+    }
+}
 
 impl Sql<'_> {
     /// Takes `count` numbers for new events, and reads the routing version in the same trip.
@@ -26,19 +62,9 @@ impl Sql<'_> {
     }
 
     /// For SQLite. With `OR FAIL` it keeps no copy of each page for undoing the one statement.
-    pub(super) async fn index_arrivals(&mut self) -> Result<()> {
+    async fn index_arrivals(&mut self) -> Result<()> {
         self.run("INSERT OR FAIL INTO lacre_event_index SELECT * FROM lacre_unindexed_events", &[]).await?;
         self.run("INSERT OR FAIL INTO lacre_attempt_index SELECT * FROM lacre_unindexed_attempts", &[]).await.map(drop)
-    }
-
-    /// SQLite gets this index only once payloads are archived, since it slows each publish.
-    pub async fn prepare_to_archive(&mut self) -> Result<()> {
-        let statement =
-            "CREATE INDEX IF NOT EXISTS lacre_events_unarchived ON lacre_events (created_at) WHERE payload IS NOT NULL";
-        if !self.is_postgres() {
-            self.run(statement, &[]).await?;
-        }
-        Ok(())
     }
 
     /// Takes the write lock now: a SQLite transaction that reads first cannot wait for it later.

@@ -3,11 +3,10 @@
 use super::{Db, row};
 use crate::{Error, Result};
 
-/// SQLite's text, then PostgreSQL's. A released migration never changes. Add the next one at the end.
-const MIGRATIONS: &[[&str; 2]] = &[
-    [include_str!("../../migrations/1.sql"); 2],
-    [include_str!("../../migrations/2.sqlite.sql"), include_str!("../../migrations/2.postgres.sql")],
-];
+const FIRST: &str = include_str!("../../migrations/1.sql");
+
+/// SQLite's, then PostgreSQL's. A released migration never changes. Add the next one at the end.
+const MIGRATIONS: [&[&str]; 2] = [&[FIRST, include_str!("../../migrations/2.sqlite.sql")], &[FIRST]];
 
 /// A placeholder, then SQLite's and PostgreSQL's spelling.
 const SPELLINGS: [(&str, [&str; 2]); 3] = [
@@ -19,20 +18,21 @@ const SPELLINGS: [(&str, [&str; 2]); 3] = [
 const VERSION: &str = "SELECT coalesce(max(version), 0) FROM lacre_migrations";
 
 pub(super) async fn run(db: &Db) -> Result<()> {
+    let dialect = usize::from(db.reader().is_postgres());
+    let migrations = MIGRATIONS[dialect];
     // An up-to-date ledger opens with no lock, no free space and no right to create tables.
-    if db.reader().number(VERSION, &[]).await.is_ok_and(|version| version == MIGRATIONS.len() as i64) {
+    if db.reader().number(VERSION, &[]).await.is_ok_and(|version| version == migrations.len() as i64) {
         return Ok(());
     }
     let mut transaction = db.write_alone().await?;
     let mut sql = transaction.sql();
     sql.run("CREATE TABLE IF NOT EXISTS lacre_migrations (version BIGINT PRIMARY KEY)", &[]).await?;
     let applied = sql.number(VERSION, &[]).await?;
-    if applied > MIGRATIONS.len() as i64 {
+    if applied > migrations.len() as i64 {
         return Err(Error::Setup(format!("the ledger is in format {applied}, from a newer lacre. Upgrade this one.")));
     }
-    let dialect = usize::from(sql.is_postgres());
-    for (migration, version) in MIGRATIONS.iter().zip(1_i64..).skip(applied as usize) {
-        let code: Vec<_> = migration[dialect].lines().filter(|line| !line.starts_with("--")).collect();
+    for (migration, version) in migrations.iter().zip(1_i64..).skip(applied as usize) {
+        let code: Vec<_> = migration.lines().filter(|line| !line.starts_with("--")).collect();
         let code =
             SPELLINGS.iter().fold(code.join("\n"), |code, (mark, spelling)| code.replace(mark, spelling[dialect]));
         for statement in code.split_terminator(';') {

@@ -7,6 +7,7 @@ mod row;
 mod sql;
 mod sqlite;
 mod value;
+mod write_error;
 mod writer;
 
 use std::path::Path;
@@ -145,14 +146,6 @@ impl Db {
         }
     }
 
-    /// Brings SQLite's indexes up to date. Reads are right without it, but slower.
-    pub async fn index_arrivals(&self) -> Result<()> {
-        let Self::Sqlite(_) = self else { return Ok(()) };
-        let mut transaction = self.write().await?;
-        transaction.sql().index_arrivals().await?;
-        transaction.commit().await
-    }
-
     /// On PostgreSQL, many of these run at once.
     pub async fn write(&self) -> Result<Transaction> {
         self.begin(begin_postgres!("pg_advisory_xact_lock_shared")).await
@@ -177,8 +170,16 @@ impl Db {
         };
         // A task of its own, since a BEGIN that is cancelled midway leaves its connection holding the lock.
         let beginning = tokio::spawn(async move { pool.begin_with(on_postgres).await });
-        Ok(Transaction::Postgres(beginning.await.unwrap_or(Err(sqlx::Error::WorkerCrashed))?))
+        Ok(Transaction::Postgres(outcome_of(beginning).await??))
     }
+}
+
+/// What a task gave. Its panic goes on here.
+pub(crate) async fn outcome_of<T>(task: JoinHandle<T>) -> Result<T> {
+    task.await.map_err(|error| match error.try_into_panic() {
+        Ok(panic) => std::panic::resume_unwind(panic),
+        Err(_) => sqlx::Error::WorkerCrashed.into(),
+    })
 }
 
 /// Gives up on work whose connection is probably dead.

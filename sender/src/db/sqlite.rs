@@ -34,11 +34,10 @@ impl SqliteFile {
     }
 
     pub async fn beside(readers: SqlitePool) -> Result<Self> {
-        let options = SqliteConnectOptions::clone(&readers.connect_options());
+        let options = SqliteConnectOptions::clone(&readers.connect_options()).journal_mode(SqliteJournalMode::Wal);
         let urgent_reader =
             PoolOptions::new().max_connections(1).test_before_acquire(false).connect_lazy_with(options.clone());
         let options = options
-            .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
             .pragma("cache_size", "-6144")
             .pragma("wal_autocheckpoint", "8000")

@@ -7,11 +7,12 @@ use rusqlite::types::{ToSqlOutput, Value as Stored, ValueRef};
 use rusqlite::{Connection, ToSql, params_from_iter};
 use sqlx::SqliteConnection;
 use tokio::runtime::{Builder, Handle, Runtime};
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::sync::{Mutex, OwnedMutexGuard, oneshot};
 use tokio::task::JoinHandle;
 
-use super::{Row, Value};
-use crate::{Error, Result};
+use super::write_error::failed;
+use super::{Row, Value, outcome_of};
+use crate::Result;
 
 const CACHED_STATEMENTS: usize = 128;
 
@@ -26,8 +27,21 @@ tokio::task_local! {
 
 /// Runs work on a thread of its own, where its writes need no hand-over.
 pub(super) fn spawn<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> JoinHandle<T> {
-    let runtime = Handle::current();
-    THREADS.spawn_blocking(move || runtime.block_on(MAY_BLOCK.scope((), work)))
+    // The work ends with the app's runtime, whose timers would panic from then on.
+    let (runtime, (mut app, witness)) = (Handle::current(), oneshot::channel::<()>());
+    let thread = THREADS.spawn_blocking(move || {
+        runtime.block_on(async {
+            tokio::select! {
+                biased;
+                () = app.closed() => None,
+                output = MAY_BLOCK.scope((), work) => Some(output),
+            }
+        })
+    });
+    tokio::spawn(async move {
+        let _witness = witness;
+        outcome_of(thread).await.ok().flatten().expect("it is cut short only once this task is gone")
+    })
 }
 
 /// Writes queue for one connection, which keeps its cache warm and never sleeps on a lock of ours.
@@ -75,7 +89,7 @@ impl Write {
             let values = values.iter().map(|&value| ValueRef::from(value).try_into());
             let values = values.collect::<Result<Vec<Stored>, _>>().map_err(|error| failed(error.into()))?;
             let running = THREADS.spawn_blocking(move || (turn.run(&statement, &values), turn));
-            running.await.map_err(|_| sqlx::Error::WorkerCrashed)?
+            outcome_of(running).await?
         };
         self.0 = Some(turn);
         rows.map_err(failed)
@@ -113,8 +127,4 @@ impl ToSql for Value<'_> {
     fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
         Ok(ToSqlOutput::Borrowed((*self).into()))
     }
-}
-
-fn failed(error: rusqlite::Error) -> Error {
-    sqlx::Error::Io(std::io::Error::other(error)).into()
 }

@@ -16,7 +16,7 @@ const MAX_HELD: usize = 8192;
 const MAX_HELD_BYTES: usize = 64 * 1024 * 1024;
 
 /// How many claims an endpoint may earn beyond those in flight, at one for each answer.
-const MAX_AHEAD: usize = 4096;
+const MAX_AHEAD: usize = 512;
 
 /// The most that one transaction claims.
 const MAX_CLAIMED: usize = 256;

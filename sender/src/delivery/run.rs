@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 use tokio::time::{sleep, timeout};
 
 use super::{Finished, lock};
-use crate::db::{STUCK, within_limit};
+use crate::db::{STUCK, outcome_of, within_limit};
 use crate::ledger::audiences;
 use crate::ledger::queue::{self, Lease};
 use crate::{Result, Sender};
@@ -126,7 +126,7 @@ impl Sender {
             (worked.await, next)
         });
         let worked;
-        (worked, *rhythm) = work.await.map_err(|_| sqlx::Error::WorkerCrashed)?;
+        (worked, *rhythm) = outcome_of(work).await?;
         worked?;
         *lock(&self.0.engine.last_turn) = Some(Instant::now());
         Ok(())
@@ -166,7 +166,8 @@ impl Sender {
 
     async fn look_for_work(&self, rhythm: &mut Rhythm) -> Result<()> {
         let engine = &self.0.engine;
-        if is_due(rhythm.polled, POLL) {
+        let is_polling = is_due(rhythm.polled, POLL);
+        if is_polling {
             let mut sql = self.db().urgent_reader();
             let (version, due) =
                 (audiences::version(&mut sql).await?, queue::endpoints_with_due_work(&mut sql, self.now()).await?);
@@ -177,7 +178,6 @@ impl Sender {
                 lanes.tick(self.now())
             };
             self.start(starting);
-            self.db().index_arrivals().await?;
             rhythm.polled = Some(Instant::now());
         }
         let wanted = engine.lanes().take_wanted();
@@ -191,6 +191,7 @@ impl Sender {
             let has_more = self.tidy().await?;
             rhythm.tidied = (!has_more).then(Instant::now);
         }
-        Ok(())
+        // Last, so that its failure holds up nothing else.
+        if is_polling { self.db().index_arrivals().await } else { Ok(()) }
     }
 }

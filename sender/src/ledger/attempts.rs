@@ -76,12 +76,13 @@ impl Actor {
 
     /// For each hour since then that had attempts: its number since 1970, the failed and the delivered.
     pub(crate) async fn hourly_tallies(&self, since: UnixTime) -> Result<Vec<[i64; 3]>> {
-        let mut query = Query::new(
+        let mut query = Query::new(&format!(
             "SELECT attempted_at / 3600000, count(CASE WHEN is_success = 0 THEN 1 END), count(CASE WHEN is_success = 1 THEN 1 END)
-             FROM lacre_attempts WHERE seq IN (",
-        );
-        self.select_attempts(&mut query, None, false);
-        query.push("ORDER BY a.seq DESC LIMIT ?) AND attempted_at >= ? GROUP BY 1", row![MAX_TALLIED, since]);
+             FROM (SELECT a.seq, attempted_at, is_success FROM {} a WHERE 1 = 1",
+            self.sender.db().indexed().attempts
+        ));
+        self.narrow(&mut query, "a", "owner");
+        query.push("ORDER BY a.seq DESC LIMIT ?) latest WHERE attempted_at >= ? GROUP BY 1", row![MAX_TALLIED, since]);
         query
             .run(&mut self.sender.db().reader())
             .await?
@@ -92,11 +93,15 @@ impl Actor {
 
     /// Adds a `SELECT` of the numbers of the attempts `a` that this actor may see.
     fn select_attempts<'a>(&'a self, query: &mut Query<'a>, event: Option<&'a str>, has_endpoint: bool) {
-        let source = if event.is_some() { "lacre_attempts" } else { "lacre_listed_attempts" };
+        let indexed = self.sender.db().indexed();
+        let source = if event.is_some() { "lacre_attempts" } else { indexed.attempts };
         query.push(&format!("SELECT a.seq FROM {source} a WHERE 1 = 1"), []);
         // The expression keeps the planner on the event's or the endpoint's index.
         self.narrow(query, "a", if event.is_some() || has_endpoint { "owner || ''" } else { "owner" });
-        query.and_some("a.event = (SELECT seq FROM lacre_keyed_events WHERE id = ?)", event.map(str::trim));
+        query.and_some(
+            &format!("a.event = (SELECT seq FROM {} WHERE id = ?)", indexed.keyed_events),
+            event.map(str::trim),
+        );
     }
 }
 

@@ -84,7 +84,8 @@ impl Actor {
         const THROUGH_DELIVERIES: &str = "SELECT DISTINCT d.created_at, d.event FROM lacre_deliveries d CROSS JOIN lacre_events e WHERE e.seq = d.event";
         let (mut query, columns) = match scan {
             Scan::Own | Scan::Object => {
-                let view = if scan == Scan::Own { "lacre_listed_events" } else { "lacre_keyed_events" };
+                let indexed = self.sender.db().indexed();
+                let view = if scan == Scan::Own { indexed.events } else { indexed.keyed_events };
                 (
                     Query::new(&format!("SELECT e.created_at, e.seq FROM {view} e WHERE 1 = 1")),
                     ["e.created_at", "e.seq"],

@@ -152,7 +152,8 @@ impl Actor {
 
     /// Where a visible event stands in the order of lists.
     pub(crate) async fn event_position(&self, sql: &mut Sql<'_>, id: &str) -> Result<Option<[i64; 2]>> {
-        let mut query = Query::new("SELECT e.created_at, e.seq FROM lacre_keyed_events e WHERE");
+        let mut query =
+            Query::new(&format!("SELECT e.created_at, e.seq FROM {} e WHERE", self.sender.db().indexed().keyed_events));
         query.push("e.id = ?", row![id.trim()]);
         self.and_visible(&mut query);
         query.run(sql).await?.first().map(|row| Ok([row.get(0)?, row.get(1)?])).transpose()

@@ -20,7 +20,6 @@ impl Sender {
             most = most.max(sql.run(&statement, &row![now, BATCH]).await?.len());
         }
         if let Some(retention) = self.0.settings.payload_retention {
-            sql.prepare_to_archive().await?;
             // A payload outlives its retention for as long as a delivery of it is open.
             let statement = format!(
                 "UPDATE lacre_events SET payload = NULL WHERE seq IN (

@@ -202,6 +202,24 @@ async fn publishing_with_no_loop_leaves_few_events_for_reads_to_scan() {
 }
 
 #[tokio::test]
+async fn an_upgrade_that_would_break_the_apps_own_schema_changes_nothing() {
+    let dependents = [
+        ("CREATE TABLE orders (event TEXT REFERENCES lacre_events (id))", "DROP TABLE orders"),
+        ("CREATE VIEW latest AS SELECT max(seq) FROM lacre_events", "DROP VIEW latest"),
+        ("CREATE TRIGGER audit AFTER INSERT ON lacre_events BEGIN SELECT 1; END", "DROP TRIGGER audit"),
+    ];
+    for (create, drop) in dependents {
+        let place = Place::sqlite();
+        std::fs::copy("../tests/fixtures/ledger-1.sqlite", &place.location).unwrap();
+        place.execute(create).await;
+        let refusal = Sender::open(place.location.as_str(), Settings::default()).await.err().unwrap();
+        assert!(refusal.to_string().contains("first drop your own"), "{refusal}");
+        place.execute(drop).await;
+        Sender::open(place.location.as_str(), Settings::default()).await.unwrap();
+    }
+}
+
+#[tokio::test]
 async fn an_apps_pool_may_be_in_memory() {
     let pool = sqlx::SqlitePool::connect("sqlite::memory:").await.unwrap();
     let shop = Sender::open(pool, Settings::default()).await.unwrap().operator(Mode::Test).acting_for("org_a").unwrap();
