@@ -7,6 +7,7 @@ mod input;
 mod keys;
 mod listen;
 mod post;
+mod saved_request;
 mod serve;
 mod sign;
 mod terminal;

@@ -4,11 +4,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use lacre::send::parse_duration;
 use lacre::{Cause, Headers, UnixTime, unquote};
-use lacre_cli::saved_request::{SavedRequest, parse_header};
 use serde_json::json;
 
 use crate::Terminal;
 use crate::input::{Keys, now, parse_time, read_file};
+use crate::saved_request::{SavedRequest, parse_header};
 
 #[derive(clap::Args)]
 pub struct Options {

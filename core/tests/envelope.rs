@@ -153,3 +153,20 @@ fn a_resource_of_a_new_shape_still_reads() {
         matches!(Event::parse(changed.as_bytes()).unwrap().resource(), Ok(Resource::Other(object)) if object["amount"] == "159.90")
     );
 }
+
+#[test]
+fn a_string_ends_where_serde_json_says_at_any_length() {
+    for (before, after) in (0..20).flat_map(|before| (0..20).map(move |after| (before, after))) {
+        for middle in ["", "\"", "\\", "\\\"", "\n", "\u{1f}", "é"] {
+            let text = format!("\"{}{middle}{}\"", "a".repeat(before), "b".repeat(after));
+            let expected = serde_json::from_str::<String>(&text).ok().map(|_| text.clone());
+            assert_eq!(lacre::canonical_json(&text).ok(), expected);
+        }
+    }
+}
+
+#[test]
+fn escaping_a_letter_never_mends_a_stray_backslash() {
+    let escaped = [r#""\€""#, r#""\\€""#, r#""\\\€""#].map(lacre::escape_non_ascii);
+    assert_eq!(escaped, [r#""\?""#, r#""\\\u20ac""#, r#""\\\?""#]);
+}

@@ -66,6 +66,20 @@ proptest! {
     }
 
     #[test]
+    fn lacre_and_serde_json_agree_on_damaged_json(object in json_object(), position: Index, stray in "[\"\\\\ \0\u{1f}!#:,é€]?") {
+        let mut letters: Vec<_> = object.to_string().chars().map(String::from).collect();
+        position.get_mut(&mut letters).push_str(&stray);
+        let text = letters.concat();
+        let read = |text: &str| serde_json::from_str::<Value>(text).ok();
+        prop_assert_eq!(Event::parse(text.as_bytes()).unwrap_err().code() == Code::PayloadNotJson, read(&text).is_none());
+
+        let (ascii, latin1) = (lacre::escape_non_ascii(&text), lacre::latin1_json(&text));
+        prop_assert!(ascii.is_ascii() && latin1.contains(&0xe9) == text.contains('é'));
+        prop_assert_eq!(read(&ascii), read(&text));
+        prop_assert_eq!(read(&latin1.into_iter().map(char::from).collect::<String>()), read(&text));
+    }
+
+    #[test]
     fn the_standardwebhooks_crate_agrees_both_ways(entropy: [u8; 32], id in "msg_[A-Za-z0-9]{1,27}", body in "(?s).{0,400}") {
         let secret = lacre::secret_from_entropy(&entropy);
         let (ours, theirs) = (Webhook::new(&secret).unwrap(), standardwebhooks::Webhook::new(&secret).unwrap());

@@ -1,4 +1,4 @@
-//! The envelope check and the canonical form agree with serde_json, and diagnosis never panics.
+//! The envelope check and each respelling agree with serde_json, and diagnosis never panics.
 
 #![no_main]
 
@@ -19,6 +19,11 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     if let Ok(canonical) = lacre::canonical_json(text) {
         assert!(is_json && lacre::canonical_json(&canonical).as_ref() == Ok(&canonical));
         assert_eq!(serde_json::from_str::<Value>(&canonical).ok(), value);
+    }
+    let latin1: String = lacre::latin1_json(text).into_iter().map(char::from).collect();
+    for narrow in [latin1, lacre::escape_non_ascii(text)] {
+        assert_eq!(serde_json::from_str::<serde::de::IgnoredAny>(&narrow).is_ok(), is_json);
+        assert!(value.is_none() || serde_json::from_str::<Value>(&narrow).ok() == value);
     }
     let (webhook, now) = (Webhook::new("whsec_c2VsbyBkZSBjZXJh").unwrap(), UnixTime::from_seconds(1));
     webhook.diagnose(body, &webhook.headers("id", now, "other").unwrap(), now);

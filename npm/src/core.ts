@@ -16,7 +16,7 @@ export interface Core {
 }
 
 type Message = [body: Uint8Array, id: string, timestamp: string, signature: string, now: number];
-export type Admission = [patterns: string, envelope: boolean, livemode: boolean | undefined, org: string | undefined];
+type Admission = [patterns: string, envelope: boolean, livemode: boolean | undefined, org: string | undefined];
 type Limits = [leaseMillis: number, renewEveryMillis: number, retryAfterSeconds: number, maxBodyBytes: number];
 
 /** The index of the pattern that matches, if one does. */

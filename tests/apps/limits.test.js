@@ -1,5 +1,7 @@
-// Each row of docs/limits.md, at and past its edge, in a process with capped memory and processor time.
+// The limits of docs/limits.md, at and past their edges, in a process with capped memory and processor time.
 
+import { once } from "node:events";
+import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { secret } from "../js/support/fixtures.js";
@@ -143,6 +145,24 @@ test("the sender's limits on what endpoints make it hold", async () => {
   );
   await sleep(500);
   expect(hanging).toBeLessThanOrEqual(68 + 12);
+});
+
+test("the sender's limits on clients that keep it waiting", async () => {
+  const server = await serve({ wrapper: capped(256), flags: ["--endpoint-concurrency", "2", "--timeout", "3s"] });
+  const stalled = connect(server.port, "127.0.0.1");
+  stalled.write(
+    `POST /v1/events HTTP/1.1\r\nhost: a\r\nauthorization: Bearer ${server.key}\r\ncontent-length: 9\r\n\r\n{`,
+  );
+
+  let arrivals = 0;
+  const endpoint = await server.addEndpoint(await listen(() => (arrivals++ ? new Promise(() => {}) : [200])));
+  const path = `/v1/events/${(await server.publish()).id}`;
+  await eventually(async () => expect((await server.api(path)).webhook_deliveries).toHaveLength(1));
+  const resends = [1, 2, 3].map(() => server.call(`${path}/resend`, { webhook_endpoint: endpoint.id }));
+  expect((await Promise.all(resends)).map(({ status }) => status).sort()).toEqual([200, 200, 429]);
+
+  expect(`${await once(stalled, "data")}`).toMatch(/^HTTP\/1.1 408/);
+  stalled.destroy();
 });
 
 test("the command line's limits", async () => {

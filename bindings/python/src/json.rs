@@ -45,6 +45,7 @@ struct Reader<'a, 'py> {
 }
 
 impl<'py> Reader<'_, 'py> {
+    #[inline(always)]
     fn value(&mut self, peek: Peek, depth: usize) -> Option<Any<'py>> {
         let py = self.py;
         Some(match peek {
@@ -58,6 +59,7 @@ impl<'py> Reader<'_, 'py> {
         })
     }
 
+    #[inline(never)]
     fn array(&mut self, depth: usize) -> Option<Any<'py>> {
         let (first, mut next) = (self.values.len(), self.jiter.known_array().ok()?);
         self.open_lists += 1;
@@ -70,6 +72,7 @@ impl<'py> Reader<'_, 'py> {
         PyList::new(self.py, self.values.drain(first..)).ok().map(Bound::into_any)
     }
 
+    #[inline(never)]
     fn object(&mut self, depth: usize) -> Option<Any<'py>> {
         let (first_key, first_value) = (self.keys.len(), self.values.len());
         let mut next = self.jiter.known_object().ok()?;

@@ -2,7 +2,7 @@ import { coded, type ErrorCode, invalidOption, type WebhookError } from "../erro
 import { FAULTS, FLOW, MAX_HOLD_MILLIS, type SIGNALS, STORE_TIMEOUT_MILLIS } from "../generated/rules.js";
 import { type Awaitable, type Claim, isThenable } from "../stores/store.js";
 import { ClaimedDelivery, type Context, type Delivery } from "./delivery.js";
-import type { Outcome } from "./reply.js";
+import { type Outcome, type Reply, replyFor } from "./reply.js";
 import { report } from "./report.js";
 import type { Settings } from "./settings.js";
 
@@ -40,7 +40,7 @@ export class Attempt {
     this.#claim = { namespace: settings.namespace, id: job.id, token: newToken(settings) };
   }
 
-  async finish(): Promise<Outcome> {
+  async finish(): Promise<Reply> {
     let next: Step | Outcome = "claim";
     for (let transitions = TRANSITIONS.get(next); transitions; transitions = TRANSITIONS.get(next)) {
       let transition: Transition | undefined;
@@ -55,7 +55,8 @@ export class Attempt {
       if (transition[1]) await this.#failWith(coded(FAULTS[transition[1]]));
       next = transition[0];
     }
-    return next as Outcome;
+    const wait = next === "in_progress" ? { "retry-after": `${this.#settings.retryAfterSeconds}` } : undefined;
+    return replyFor(next as Outcome, wait);
   }
 
   #perform(step: Step): Awaitable<Signal> {

@@ -3,7 +3,7 @@ import { answerFetch, type WorkerContext } from "../adapters/fetch.js";
 import { answerLambda, type LambdaEvent, type LambdaResult } from "../adapters/lambda.js";
 import { answerNode, type NodeRequest, type NodeResponse, replyToNode } from "../adapters/node.js";
 import { asBytes, type Body, bytesOf, parseJson } from "../body.js";
-import type { Admission, Route } from "../core.js";
+import type { Route } from "../core.js";
 import { callCore, classify, coded, invalidOption, WebhookError } from "../errors.js";
 import type { EventFor, EventType } from "../event.js";
 import { CHALLENGE_HEADER, CHALLENGE_RESPONSE_HEADER, FAULTS, REPLIES } from "../generated/rules.js";
@@ -132,37 +132,52 @@ export class Receiver<Env = Foreign, Checked extends boolean = true> {
     }
   }
 
-  async #receive(settings: Settings, { headers, context, readBody }: Incoming): Promise<Reply> {
-    const { keys, maxBodyBytes, onError } = settings;
-    let job: Job | undefined;
+  // Not async: a body that is already here goes straight to its attempt, with no promise between.
+  #receive(settings: Settings, { headers, context, readBody }: Incoming): Promise<Reply> {
+    const refuse = (thrown: unknown) => refusal(settings.onError, classify(thrown));
     try {
       const challenge = readHeader(headers, CHALLENGE_HEADER);
-      if (challenge)
-        return replyFor("challenge", { [CHALLENGE_RESPONSE_HEADER]: keys.keyring.challengeResponse(challenge) });
-      const pending = readBody(maxBodyBytes);
-      const body = isThenable(pending) ? await pending : pending;
-      const bytes = bytesOf(body);
-      checkSize(bytes.length, maxBodyBytes);
-      const now = keys.now();
-      const [id, timestamp, signature] = readHeaders(headers);
-      const route = keys.keyring.admit(bytes, id, timestamp, signature, now, ...this.#admission(settings));
-      job = this.#jobFor(route, id, bytes, context);
+      if (challenge) {
+        const response = settings.keys.keyring.challengeResponse(challenge);
+        return Promise.resolve(replyFor("challenge", { [CHALLENGE_RESPONSE_HEADER]: response }));
+      }
+      const body = readBody(settings.maxBodyBytes);
+      if (!isThenable(body)) return this.#admit(settings, body, headers, context);
+      return Promise.resolve(body)
+        .then((whole) => this.#admit(settings, whole, headers, context))
+        .catch(refuse);
     } catch (thrown) {
-      return refusal(onError, classify(thrown));
+      return refuse(thrown);
     }
-    if (!job) return replyFor("unhandled");
-    const outcome = await new Attempt(settings, job).finish();
-    return replyFor(
-      outcome,
-      outcome === "in_progress" ? { "retry-after": `${settings.retryAfterSeconds}` } : undefined,
+  }
+
+  #admit(settings: Settings, body: Body, headers: HeaderSource, context: Context): Promise<Reply> {
+    const { keys, envelope, livemode, organization } = settings;
+    const bytes = bytesOf(body);
+    checkSize(bytes.length, settings.maxBodyBytes);
+    const now = keys.now();
+    const [id, timestamp, signature] = readHeaders(headers);
+    const route = keys.keyring.admit(
+      bytes,
+      id,
+      timestamp,
+      signature,
+      now,
+      this.#patterns,
+      envelope,
+      livemode,
+      organization,
     );
+    const job = this.#jobFor(route, id, bytes, context);
+    return job ? new Attempt(settings, job).finish() : Promise.resolve(replyFor("unhandled"));
   }
 
   async #dispatch(settings: Settings, event: unknown, context?: Partial<Context> & { id?: string }): Promise<Reply> {
     const bytes = asBytes(event) ?? bytesOf(typeof event === "string" ? event : (JSON.stringify(event) ?? ""));
+    const { envelope, livemode, organization } = settings;
     let route: Route;
     try {
-      route = callCore(() => core.admitStored(bytes, context?.id, ...this.#admission(settings)));
+      route = callCore(() => core.admitStored(bytes, context?.id, this.#patterns, envelope, livemode, organization));
     } catch (error) {
       await refusal(settings.onError, error);
       throw error;
@@ -171,13 +186,9 @@ export class Receiver<Env = Foreign, Checked extends boolean = true> {
     const job = this.#jobFor(route, id, bytes, contextOf(context));
     if (!job) return replyFor("unhandled");
     const attempt = new Attempt(settings, job);
-    const reply = replyFor(await attempt.finish());
+    const reply = await attempt.finish();
     if (reply.status !== 200) throw attempt.failure ? attempt.failure.error : coded(FAULTS.in_progress);
     return reply;
-  }
-
-  #admission({ envelope, livemode, organization }: Settings): Admission {
-    return [this.#patterns, envelope, livemode, organization];
   }
 
   #jobFor(route: Route, id: string, body: Uint8Array, context: Context): Job | undefined {

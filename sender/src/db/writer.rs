@@ -86,8 +86,7 @@ impl Write {
         let (rows, turn) = if MAY_BLOCK.try_with(|_| ()).is_ok() {
             (turn.run(&statement, values), turn)
         } else {
-            let values = values.iter().map(|&value| ValueRef::from(value).try_into());
-            let values = values.collect::<Result<Vec<Stored>, _>>().map_err(|error| failed(error.into()))?;
+            let values: Vec<_> = values.iter().map(owned).collect();
             let running = THREADS.spawn_blocking(move || (turn.run(&statement, &values), turn));
             outcome_of(running).await?
         };
@@ -113,18 +112,20 @@ impl Drop for Turn {
     }
 }
 
-impl<'a> From<Value<'a>> for ValueRef<'a> {
-    fn from(value: Value<'a>) -> Self {
-        match value {
-            Value::Int(number) => number.map_or(Self::Null, Self::Integer),
-            Value::Text(text) => text.into(),
-            Value::Bytes(bytes) => bytes.into(),
-        }
+fn owned(value: &Value) -> Stored {
+    match *value {
+        Value::Int(number) => number.into(),
+        Value::Text(text) => text.map(str::to_owned).into(),
+        Value::Bytes(bytes) => bytes.map(<[u8]>::to_vec).into(),
     }
 }
 
 impl ToSql for Value<'_> {
     fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(ToSqlOutput::Borrowed((*self).into()))
+        Ok(ToSqlOutput::Borrowed(match *self {
+            Value::Int(number) => number.map_or(ValueRef::Null, ValueRef::Integer),
+            Value::Text(text) => text.into(),
+            Value::Bytes(bytes) => bytes.into(),
+        }))
     }
 }
