@@ -1,4 +1,5 @@
-//! The core for Node. `npm/src/core.ts` describes this surface.
+//! The core for Node. `npm/src/core.ts` describes this surface, whose two classes are
+//! here functions of a handle.
 
 #![allow(clippy::too_many_arguments, reason = "flat arguments cross the boundary fastest")]
 #![allow(missing_docs, reason = "core.ts has them")]

@@ -1,6 +1,7 @@
 use lacre::UnixTime;
-use lacre::receive::{self, Admission, Claim, Lease};
+use lacre::receive::{self, Admission, Claim, Lease, MemoryClaims};
 use napi::Result;
+use napi::bindgen_prelude::External;
 use napi_derive::napi;
 
 use crate::refuse;
@@ -39,19 +40,21 @@ pub fn retention_millis(seconds: f64) -> Result<Option<f64>> {
 }
 
 #[napi]
-pub struct MemoryClaims(receive::MemoryClaims);
+pub fn new_claims(capacity: Option<f64>, retention: f64) -> Result<External<MemoryClaims>> {
+    MemoryClaims::new(capacity, retention).map(External::new).map_err(refuse)
+}
 
 #[napi]
-impl MemoryClaims {
-    #[napi(constructor)]
-    pub fn new(capacity: Option<f64>, retention: f64) -> Result<Self> {
-        receive::MemoryClaims::new(capacity, retention).map(Self).map_err(refuse)
-    }
-
-    #[napi]
-    pub fn run(&mut self, operation: u32, namespace: Text, id: Text, token: Text, millis: u32, now: f64) -> u32 {
-        let (operation, _) = receive::Operation::ALL[operation as usize];
-        let claim = Claim { namespace: namespace.as_str(), id: id.as_str(), token: token.as_str() };
-        self.0.run(operation, claim, millis, UnixTime::from_millis(now as u64)) as u32
-    }
+pub fn run(
+    claims: &mut External<MemoryClaims>,
+    operation: u32,
+    namespace: Text,
+    id: Text,
+    token: Text,
+    millis: u32,
+    now: f64,
+) -> u32 {
+    let (operation, _) = receive::Operation::ALL[operation as usize];
+    let claim = Claim { namespace: namespace.as_str(), id: id.as_str(), token: token.as_str() };
+    claims.run(operation, claim, millis, UnixTime::from_millis(now as u64)) as u32
 }
