@@ -4,12 +4,13 @@ use lacre::Headers;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple};
+use smallvec::SmallVec;
 
 use crate::arguments::bytes_or_text;
 use crate::{Any, Result};
 
 /// The names and values that the core reads, out of any mapping or list of pairs.
-pub struct HeaderObjects<'py>(Vec<(&'static str, Any<'py>)>);
+pub struct HeaderObjects<'py>(SmallVec<[(&'static str, Any<'py>); 3]>);
 
 impl<'py> HeaderObjects<'py> {
     pub fn pick(headers: &Any<'py>) -> Result<Self> {
@@ -17,7 +18,7 @@ impl<'py> HeaderObjects<'py> {
     }
 
     pub fn pick_by(headers: &Any<'py>, known_name: impl Fn(&[u8]) -> Option<&'static str>) -> Result<Self> {
-        let mut picked = Self(Vec::new());
+        let mut picked = Self(SmallVec::new());
         let mut offer = |name: Any, value| match bytes_or_text(&name).and_then(|name| known_name(&name)) {
             Some(name) => picked.push(name, value, true),
             None => Ok(()),

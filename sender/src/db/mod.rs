@@ -27,6 +27,9 @@ use crate::{Error, Result};
 const WAIT: Duration = Duration::from_secs(10);
 pub(crate) const STUCK: Duration = Duration::from_secs(15);
 
+/// A connection that worked this recently is used with no ping, which would cost a round trip.
+const TRUSTED: Duration = Duration::from_millis(20);
+
 /// Where the ledger lives.
 pub enum Database {
     /// A SQLite file's path, or a `postgres://` URL.
@@ -114,7 +117,11 @@ impl Db {
                     location.parse::<PgConnectOptions>()?.extra_float_digits(None).disable_statement_logging();
                 // A pool would retry until its timeout, and then not say why.
                 options.connect().await?.close().await?;
-                Ok(Self::Postgres(PgPoolOptions::new().acquire_timeout(WAIT).connect_lazy_with(options)))
+                let pool = PgPoolOptions::new().acquire_timeout(WAIT).test_before_acquire(false);
+                let pool = pool.before_acquire(|connection, about| {
+                    Box::pin(async move { Ok(about.idle_for < TRUSTED || connection.ping().await.is_ok()) })
+                });
+                Ok(Self::Postgres(pool.connect_lazy_with(options)))
             }
             None if !location.is_empty() && location != ":memory:" && !location.starts_with("sqlite:") => {
                 SqliteFile::create(Path::new(location)).await.map(Self::Sqlite)

@@ -39,9 +39,7 @@ impl SqliteFile {
             PoolOptions::new().max_connections(1).test_before_acquire(false).connect_lazy_with(options.clone());
         let options = options
             .synchronous(SqliteSynchronous::Full)
-            .pragma("cache_size", "-4096")
-            // Indexing for many organizations changes more pages than that, each of them many times.
-            .pragma("cache_spill", "8000")
+            .pragma("cache_size", "-6144")
             .pragma("wal_autocheckpoint", "8000")
             .pragma("journal_size_limit", "67108864")
             .pragma("temp_store", "memory")

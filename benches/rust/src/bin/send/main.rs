@@ -138,8 +138,9 @@ impl Ledger {
         rate(Some(sink), count, move |index| publish(actors[index % actors.len()].clone(), "invoice.paid", index)).await
     }
 
-    /// The time of each kind of list page.
+    /// The time of each kind of list page, once the ledger is at rest.
     async fn page_millis(&self) -> Value {
+        tokio::time::sleep(Duration::from_secs(1)).await;
         let (actor, paging, any) = (&self.actors[0], Paging::default(), EventFilter::default);
         let newest = actor.events(&any(), &paging).await.unwrap().data.remove(0);
         let object_id = lacre::Event::parse(newest.payload.as_ref().unwrap()).unwrap().object::<Value>().unwrap()["id"]
