@@ -30,8 +30,8 @@ export interface Keyring {
   challengeResponse(challenge: string): string;
   /** `cause: text`. */
   diagnose(...message: Message): string;
-  /** Only in wasm, where no collector can be counted on. */
-  free?(): void;
+  /** Wipes the keys. No collector does. */
+  free(): void;
 }
 
 export interface MemoryClaims {

@@ -33,7 +33,7 @@ interface Slot {
 }
 
 // Workers make a `Webhook` for each request and never free it. Sharing keyrings through a bounded
-// table spares them the key schedule, and keeps wasm memory flat with no collector.
+// table spares them the key schedule, and keeps memory flat with no collector.
 const slots = new Map<string, Slot>();
 const MAX_SLOTS = 1024;
 
@@ -79,7 +79,7 @@ export class Keys {
 
 function evictAll(): void {
   for (const slot of slots.values()) {
-    slot.keyring?.free?.();
+    slot.keyring?.free();
     slot.keyring = undefined;
   }
   slots.clear();

@@ -1,9 +1,10 @@
 use lacre::receive::Admission;
-use lacre::{Builder, Headers, Secret, UnixTime, Webhook};
-use napi::bindgen_prelude::{Either, External, Uint8Array};
+use lacre::{Builder, Headers, Secret, UnixTime};
+use napi::bindgen_prelude::{Either, Uint8Array};
 use napi::{Env, JsString, Result};
 use napi_derive::napi;
 
+use crate::handles::{self, Handle};
 use crate::refuse;
 use crate::text::Text;
 
@@ -13,30 +14,32 @@ pub fn new_keyring(
     format: Option<String>,
     tolerance: Option<f64>,
     endpoint_id: Option<String>,
-) -> Result<External<Webhook>> {
+) -> Result<Handle> {
     let secrets = secrets.iter().map(|secret| match secret {
         Either::A(text) => Secret::Text(text),
         Either::B(bytes) => Secret::Bytes(bytes),
     });
     let format = format.map(|name| name.parse()).transpose().map_err(refuse)?.unwrap_or_default();
-    Builder { tolerance, format, endpoint_id: endpoint_id.as_deref() }.build(secrets).map(External::new).map_err(refuse)
+    Builder { tolerance, format, endpoint_id: endpoint_id.as_deref() }
+        .build(secrets)
+        .map(handles::insert)
+        .map_err(refuse)
 }
 
 #[napi]
-pub fn verify(
-    keyring: &External<Webhook>,
-    body: &[u8],
-    id: Text,
-    timestamp: Text,
-    signature: Text,
-    now: f64,
-) -> Result<()> {
-    keyring.authenticate(&body, &Headers::new(&id, &timestamp, &signature), instant(now)?).map(drop).map_err(refuse)
+pub fn free(keyring: Handle) {
+    handles::remove(keyring);
+}
+
+#[napi]
+pub fn verify(keyring: Handle, body: &[u8], id: Text, timestamp: Text, signature: Text, now: f64) -> Result<()> {
+    let headers = Headers::new(&id, &timestamp, &signature);
+    handles::with(keyring, |keys| keys.authenticate(&body, &headers, UnixTime::try_from_millis(now)?).map(drop))
 }
 
 #[napi]
 pub fn admit(
-    keyring: &External<Webhook>,
+    keyring: Handle,
     body: &[u8],
     id: Text,
     timestamp: Text,
@@ -47,32 +50,27 @@ pub fn admit(
     livemode: Option<bool>,
     organization: Option<String>,
 ) -> Result<Option<u32>> {
-    let message = keyring.verify(body, Headers::new(&id, &timestamp, &signature), instant(now)?).map_err(refuse)?;
     let admission = Admission { envelope, livemode, organization: organization.as_deref() };
-    let admitted = admission.admit(message, patterns.as_str().split_ascii_whitespace()).map_err(refuse)?;
-    Ok(admitted.route.map(|index| index as u32))
+    handles::with(keyring, |keys| {
+        let message = keys.verify(body, Headers::new(&id, &timestamp, &signature), UnixTime::try_from_millis(now)?)?;
+        Ok(admission.admit(message, patterns.as_str().split_ascii_whitespace())?.route.map(|index| index as u32))
+    })
 }
 
 #[napi]
-pub fn sign(keyring: &External<Webhook>, id: String, at: f64, body: &[u8]) -> Result<String> {
-    keyring.sign(&id, instant(at)?, body).map_err(refuse)
+pub fn sign(keyring: Handle, id: String, at: f64, body: &[u8]) -> Result<String> {
+    handles::with(keyring, |keys| keys.sign(&id, UnixTime::try_from_millis(at)?, body))
 }
 
 #[napi]
-pub fn challenge_response(keyring: &External<Webhook>, challenge: String) -> Result<String> {
-    keyring.challenge_response(challenge).map_err(refuse)
+pub fn challenge_response(keyring: Handle, challenge: String) -> Result<String> {
+    handles::with(keyring, |keys| keys.challenge_response(challenge))
 }
 
 #[napi]
-pub fn diagnose(
-    keyring: &External<Webhook>,
-    body: &[u8],
-    id: Text,
-    timestamp: Text,
-    signature: Text,
-    now: f64,
-) -> Result<String> {
-    Ok(keyring.diagnose(body, Headers::new(&id, &timestamp, &signature), instant(now)?).to_string())
+pub fn diagnose(keyring: Handle, body: &[u8], id: Text, timestamp: Text, signature: Text, now: f64) -> Result<String> {
+    let headers = Headers::new(&id, &timestamp, &signature);
+    handles::with(keyring, |keys| Ok(keys.diagnose(body, headers, UnixTime::try_from_millis(now)?).to_string()))
 }
 
 #[napi]
@@ -88,8 +86,4 @@ pub fn why_not_json(body: &[u8]) -> String {
 #[napi]
 pub fn secret_from_entropy(entropy: &[u8]) -> Option<String> {
     entropy.try_into().ok().map(lacre::secret_from_entropy)
-}
-
-fn instant(millis: f64) -> Result<UnixTime> {
-    UnixTime::try_from_millis(millis).map_err(refuse)
 }

@@ -4,6 +4,7 @@
 #![allow(clippy::too_many_arguments, reason = "flat arguments cross the boundary fastest")]
 #![allow(missing_docs, reason = "core.ts has them")]
 
+mod handles;
 pub mod keyring;
 pub mod receive;
 mod text;

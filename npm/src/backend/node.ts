@@ -14,18 +14,28 @@ function openAddon(libc: string): Addon | undefined {
   }
 }
 
-/** Functions bound to a handle, since napi takes a sixth of a small verification to unwrap `this`. */
+/** A class over functions of a handle, since napi takes a sixth of a small verification to unwrap `this`. */
 function classOf(addon: Addon, create: string, methods: string[]): unknown {
-  return function (this: Record<string, unknown>, ...args: unknown[]) {
-    const handle = addon[create]?.(...args);
-    for (const method of methods) this[method] = addon[method]?.bind(undefined, handle);
-  };
+  class Wrapper {
+    readonly handle: unknown;
+
+    constructor(...args: unknown[]) {
+      this.handle = addon[create]?.(...args);
+    }
+  }
+  for (const name of methods) {
+    const call = addon[name];
+    Reflect.set(Wrapper.prototype, name, function (this: Wrapper, ...args: unknown[]) {
+      return call?.(this.handle, ...args);
+    });
+  }
+  return Wrapper;
 }
 
 function withClasses(addon: Addon): Core {
   return {
     ...addon,
-    Keyring: classOf(addon, "newKeyring", ["verify", "admit", "sign", "challengeResponse", "diagnose"]),
+    Keyring: classOf(addon, "newKeyring", ["verify", "admit", "sign", "challengeResponse", "diagnose", "free"]),
     MemoryClaims: classOf(addon, "newClaims", ["run"]),
   } as unknown as Core;
 }
