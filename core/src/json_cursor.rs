@@ -12,7 +12,8 @@ use crate::{Error, why_not_json};
 
 pub(crate) struct Cursor<'a> {
     whole: &'a str,
-    rest: &'a str,
+    /// A byte offset, since slicing text at each token would check for a letter's boundary.
+    at: usize,
 }
 
 /// Reads one member or item. It gets the name; none in an array, or if that is not valid Unicode.
@@ -20,14 +21,14 @@ type Visit<'v, 'a> = &'v mut dyn FnMut(&mut Cursor<'a>, Option<Cow<'a, str>>) ->
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { whole: text, rest: text }
+        Self { whole: text, at: 0 }
     }
 
     /// The first byte of the next token.
     pub fn peek(&mut self) -> Option<u8> {
         loop {
-            match self.rest.bytes().next() {
-                Some(b' ' | b'\t' | b'\r' | b'\n') => self.rest = &self.rest[1..],
+            match self.whole.as_bytes().get(self.at).copied() {
+                Some(b' ' | b'\t' | b'\r' | b'\n') => self.at += 1,
                 first => return first,
             }
         }
@@ -38,7 +39,7 @@ impl<'a> Cursor<'a> {
         if let Some(string) = self.plain_string() {
             return Ok(string);
         }
-        let mut values = serde_json::Deserializer::from_str(self.rest).into_iter::<IgnoredAny>();
+        let mut values = serde_json::Deserializer::from_str(&self.whole[self.at..]).into_iter::<IgnoredAny>();
         let Some(Ok(_)) = values.next() else { return Err(self.fault()) };
         Ok(self.take(values.byte_offset()))
     }
@@ -50,7 +51,7 @@ impl<'a> Cursor<'a> {
 
     /// Walks the object or array that [`peek`](Self::peek) has just seen.
     pub fn container(&mut self, visit: Visit<'_, 'a>) -> Result<&'a str, Error> {
-        let start = self.rest;
+        let start = self.at;
         let is_object = self.eat(b'{');
         if !is_object {
             self.expect(b'[')?;
@@ -63,7 +64,7 @@ impl<'a> Cursor<'a> {
             has_more = self.eat(b',');
         }
         self.expect(close)?;
-        Ok(&start[..start.len() - self.rest.len()])
+        Ok(&self.whole[start..self.at])
     }
 
     pub fn finish(mut self) -> Result<(), Error> {
@@ -73,29 +74,29 @@ impl<'a> Cursor<'a> {
     fn name(&mut self) -> Result<Option<Cow<'a, str>>, Error> {
         let name = match self.plain_string() {
             Some(string) => Some(Cow::Borrowed(&string[1..string.len() - 1])),
-            None if self.rest.starts_with('"') => as_text(self.value()?),
+            None if self.peek() == Some(b'"') => as_text(self.value()?),
             None => return Err(self.fault()),
         };
         self.expect(b':').map(|()| name)
     }
 
     /// The next value, if it is a string with no escape, as most are. Starting serde_json costs more.
-    #[inline]
+    #[cfg_attr(feature = "std", inline(always))]
     fn plain_string(&mut self) -> Option<&'a str> {
         self.peek().filter(|&first| first == b'"')?;
-        let end = 1 + plain_run(&self.rest.as_bytes()[1..]);
-        (self.rest.as_bytes().get(end) == Some(&b'"')).then(|| self.take(end + 1))
+        let inside = &self.whole.as_bytes()[self.at + 1..];
+        let length = plain_run(inside);
+        (inside.get(length) == Some(&b'"')).then(|| self.take(length + 2))
     }
 
     fn take(&mut self, length: usize) -> &'a str {
-        let (taken, rest) = self.rest.split_at(length);
-        self.rest = rest;
-        taken
+        self.at += length;
+        &self.whole[self.at - length..self.at]
     }
 
     fn eat(&mut self, token: u8) -> bool {
         let found = self.peek() == Some(token);
-        self.rest = &self.rest[usize::from(found)..];
+        self.at += usize::from(found);
         found
     }
 
@@ -103,6 +104,7 @@ impl<'a> Cursor<'a> {
         if self.eat(token) { Ok(()) } else { Err(self.fault()) }
     }
 
+    #[cold]
     fn fault(&self) -> Error {
         why_not_json(self.whole.as_bytes())
     }
@@ -125,13 +127,12 @@ pub(crate) fn plain_run(text: &[u8]) -> usize {
 }
 
 /// What a checked value says, if it is a string and valid Unicode.
+#[inline]
 pub(crate) fn as_text(value: &str) -> Option<Cow<'_, str>> {
     let inner = value.strip_prefix('"')?.strip_suffix('"')?;
-    if plain_run(inner.as_bytes()) == inner.len() {
-        Some(Cow::Borrowed(inner))
-    } else {
-        unescape(inner).map(Cow::Owned)
-    }
+    // With no early exit, the compiler looks at many bytes at once.
+    let has_escape = inner.bytes().fold(false, |found, byte| found | (byte == b'\\'));
+    if has_escape { unescape(inner).map(Cow::Owned) } else { Some(Cow::Borrowed(inner)) }
 }
 
 #[cold]

@@ -68,6 +68,12 @@ def test_values_are_those_of_json_loads(text):
     assert repr(webhook.verify(text, webhook.headers("id", text))) == repr(json.loads(text))
 
 
+def test_every_letter_around_latin1_survives_among_others():
+    words = [f"{left}{chr(code)}{right}" for code in range(0x7E, 0x102) for left, right in ["  ", "çã", "é€", ("", "")]]
+    text = json.dumps(words, ensure_ascii=False)
+    assert webhook.verify(text, webhook.headers("id", text)) == words
+
+
 def generated_json(generator, depth=0):
     """From few keys and strings, so that shapes and values repeat, and so do the keys of an object."""
     words = ["", "a", "b", "ab", "ba", "é", "ÿ", "€", "🔒", "\0", '"', "x" * 23, "y" * 23, "z" * 1100]

@@ -1,10 +1,11 @@
 use std::sync::{Mutex, PoisonError};
 
-use lacre::receive::{self, Admission, Admitted, CHALLENGE_HEADER, Claim, Fault, Lease, Operation};
+use lacre::receive::{self, Admission, Admitted, CHALLENGE_HEADER, Claim, Fault, Lease, Operation, Signal};
 use lacre::{Error, Verified};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyTuple};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBytes, PyString, PyTuple};
 
 use crate::arguments::{self, option, required};
 use crate::headers::HeaderObjects;
@@ -103,12 +104,16 @@ impl MemoryClaims {
 
     /// From an operation's name to a signal's.
     #[pyo3(signature = (operation, claim, millis = None))]
-    fn run(&self, operation: &str, claim: &Bound<PyTuple>, millis: Option<u64>) -> Result<&'static str> {
+    fn run(&self, operation: &str, claim: &Bound<PyTuple>, millis: Option<u64>) -> Result<&'static Py<PyString>> {
+        static SIGNALS: PyOnceLock<Vec<Py<PyString>>> = PyOnceLock::new();
+        let py = claim.py();
+        let names = SIGNALS
+            .get_or_init(py, || Signal::ALL.iter().map(|(_, name)| PyString::intern(py, name).unbind()).collect());
         let (namespace, id, token) = claim.extract()?;
         let operation = Operation::ALL.iter().find(|(_, name)| *name == operation);
         let (operation, _) = operation.ok_or_else(|| PyValueError::new_err("no such operation"))?;
-        let now = arguments::now(claim.py(), None)?;
+        let now = arguments::now(py, None)?;
         let mut claims = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(claims.run(*operation, Claim { namespace, id, token }, millis.unwrap_or(0) as u32, now).as_str())
+        Ok(&names[claims.run(*operation, Claim { namespace, id, token }, millis.unwrap_or(0) as u32, now) as usize])
     }
 }

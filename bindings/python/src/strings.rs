@@ -3,6 +3,9 @@
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
+/// The first byte of `ÿ` in UTF-8.
+const LAST_LATIN1_LEAD: u8 = 0xc3;
+
 /// Lists repeat values such as a currency or a status. Each slot has the last one of its length.
 pub struct Strings<'py> {
     recent: [Option<Bound<'py, PyString>>; 24],
@@ -27,12 +30,17 @@ impl<'py> Strings<'py> {
 
     /// Python would decode it as ASCII, then start again wider, then shrink it.
     fn accented(&mut self, py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyString>> {
-        self.latin1.clear();
-        for letter in text.chars() {
-            let Ok(byte) = u8::try_from(letter) else { return Ok(PyString::new(py, text)) };
-            self.latin1.push(byte);
+        self.latin1.resize(self.latin1.len().max(text.len()), 0);
+        let (mut length, mut previous, mut highest) = (0, 0, 0);
+        // Without a branch, since no processor can guess where the accents fall. A letter's second
+        // byte writes over its first.
+        for byte in text.bytes() {
+            self.latin1[length] =
+                std::hint::select_unpredictable(byte.is_ascii(), byte, (previous << 6) | (byte & 0x3f));
+            length += usize::from(byte < 0xc0);
+            (previous, highest) = (byte, highest.max(byte));
         }
-        from_latin1(py, &self.latin1)
+        if highest <= LAST_LATIN1_LEAD { from_latin1(py, &self.latin1[..length]) } else { Ok(PyString::new(py, text)) }
     }
 }
 

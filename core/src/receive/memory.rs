@@ -78,8 +78,18 @@ impl MemoryClaims {
             }
             (Operation::Renew, Some((_, entry))) if is_ours => *entry = held(),
             (Operation::Complete, found) if is_ours || found.is_none() => {
-                let key = found.map_or_else(|| key.into(), |(key, _)| key.clone());
-                self.complete(key, now);
+                self.serial += 1;
+                let (serial, expires_at) = (self.serial, now.saturating_add(self.retention_millis));
+                let done = Entry { state: State::Done { serial }, expires_at };
+                let key = match found {
+                    Some((key, entry)) => {
+                        *entry = done;
+                        key.clone()
+                    }
+                    None => self.entries.entry(key.into()).insert(done).key().clone(),
+                };
+                self.completed.push_back(Completion { key, serial, expires_at });
+                self.forget_oldest(now);
                 return Signal::Done;
             }
             (Operation::Release, _) if is_ours => _ = self.entries.remove(key),
@@ -89,11 +99,7 @@ impl MemoryClaims {
         Signal::NotDone
     }
 
-    fn complete(&mut self, key: Arc<str>, now: u64) {
-        self.serial += 1;
-        let (serial, expires_at) = (self.serial, now.saturating_add(self.retention_millis));
-        self.entries.insert(key.clone(), Entry { state: State::Done { serial }, expires_at });
-        self.completed.push_back(Completion { key, serial, expires_at });
+    fn forget_oldest(&mut self, now: u64) {
         while let Some(oldest) = self.completed.front()
             && (self.completed.len() > self.capacity || oldest.expires_at <= now)
         {
