@@ -72,7 +72,7 @@ test-apps: tests/node_modules/lacre $(TOOLS)/wheel-installed $(JAR) $(addprefix 
 	cd tests && $(WITH_SERVICES) node_modules/.bin/vitest run --project apps $(ONLY)
 
 test-jvm: $(JAR)
-	cd bindings/uniffi && mvn --batch-mode --no-transfer-progress surefire:test
+	cd bindings/uniffi && mvn --batch-mode --no-transfer-progress spotless:check surefire:test
 
 dist: $(TARBALL) $(TOOLS)/wheel-built
 	cargo build --locked --profile server --package lacre-cli

@@ -72,6 +72,20 @@
         </executions>
       </plugin>
       <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>3.11.0</version>
+        <configuration>
+          <kotlin>
+            <ktfmt>
+              <version>0.64</version>
+              <style>KOTLINLANG</style>
+              <maxWidth>120</maxWidth>
+            </ktfmt>
+          </kotlin>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-resources-plugin</artifactId>
         <version>3.5.0</version>
       </plugin>

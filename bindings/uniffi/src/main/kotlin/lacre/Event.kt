@@ -14,8 +14,7 @@ class Event internal constructor(envelope: Envelope) {
     val createdAt: String = envelope.createdAt
 
     /** False for a test event. */
-    @get:JvmName("isLivemode")
-    val livemode: Boolean = envelope.livemode
+    @get:JvmName("isLivemode") val livemode: Boolean = envelope.livemode
 
     /** Where the event arose. */
     val organization: String? = envelope.organization

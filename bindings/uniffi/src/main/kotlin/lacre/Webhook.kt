@@ -17,14 +17,15 @@ import lacre.core.secretFromEntropy
 class Webhook private constructor(texts: List<String>, keys: List<ByteArray>, options: Options) {
     /** Of several secrets, any may match. Unset ones are dropped. */
     @JvmOverloads
-    constructor(secrets: List<String?>, options: Options = Options()) : this(secrets.filterNotNull(), emptyList(), options)
+    constructor(
+        secrets: List<String?>,
+        options: Options = Options(),
+    ) : this(secrets.filterNotNull(), emptyList(), options)
 
-    @JvmOverloads
-    constructor(secret: String?, options: Options = Options()) : this(listOf(secret), options)
+    @JvmOverloads constructor(secret: String?, options: Options = Options()) : this(listOf(secret), options)
 
     /** From the HMAC key itself. */
-    @JvmOverloads
-    constructor(key: ByteArray, options: Options = Options()) : this(emptyList(), listOf(key), options)
+    @JvmOverloads constructor(key: ByteArray, options: Options = Options()) : this(emptyList(), listOf(key), options)
 
     class Options {
         /** How far a timestamp may be from now, either way. Five minutes if null. */
@@ -43,10 +44,14 @@ class Webhook private constructor(texts: List<String>, keys: List<ByteArray>, op
     data class Diagnosis(val cause: String, val message: String)
 
     private val clock = options.clock
-    private val keyring = callCore { Keyring(texts, keys, options.format, options.tolerance?.seconds?.toDouble(), options.endpointId) }
+    private val keyring = callCore {
+        Keyring(texts, keys, options.format, options.tolerance?.seconds?.toDouble(), options.endpointId)
+    }
 
     /** Throws unless the message is authentic and recent. */
-    fun verify(body: ByteArray, headers: Map<out String?, *>) = callCore { keyring.verify(request(body, headers), false) }
+    fun verify(body: ByteArray, headers: Map<out String?, *>) = callCore {
+        keyring.verify(request(body, headers), false)
+    }
 
     /** As [verify], and checks that the body is JSON. Gives its text; null if it is empty. */
     fun verifyJson(body: ByteArray, headers: Map<out String?, *>): String? {
@@ -55,28 +60,40 @@ class Webhook private constructor(texts: List<String>, keys: List<ByteArray>, op
     }
 
     /** As [verify], and checks that the body is a Chargefy event. */
-    fun verifyEvent(body: ByteArray, headers: Map<out String?, *>): Event = Event(callCore { keyring.verifyEvent(request(body, headers)) })
+    fun verifyEvent(body: ByteArray, headers: Map<out String?, *>): Event =
+        Event(callCore { keyring.verifyEvent(request(body, headers)) })
 
     /** The value of `webhook-signature`: one entry for each secret. */
-    fun sign(id: String, at: Instant, body: ByteArray): String = callCore { keyring.sign(id, at.epochSecond * 1000.0, body) }
+    fun sign(id: String, at: Instant, body: ByteArray): String = callCore {
+        keyring.sign(id, at.epochSecond * 1000.0, body)
+    }
 
     /** All three headers, signed now. */
-    fun headers(id: String, body: ByteArray): Map<String, String> =
-        callCore { keyring.headers(id, clock.millis().toDouble(), body) }.chunked(2).associate { (name, value) -> name to value }
+    fun headers(id: String, body: ByteArray): Map<String, String> = callCore {
+        keyring.headers(id, clock.millis().toDouble(), body)
+    }
+        .chunked(2)
+        .associate { (name, value) -> name to value }
 
     /** The value of `webhook-challenge-response` for a `webhook-challenge`. */
-    fun challengeResponse(challenge: String?): String = callCore { keyring.challengeResponse(encodable(challenge.orEmpty())) }
+    fun challengeResponse(challenge: String?): String = callCore {
+        keyring.challengeResponse(encodable(challenge.orEmpty()))
+    }
 
     /** Names the mistake behind a refusal. For a person debugging: keep it off the request path. */
-    fun diagnose(body: ByteArray, headers: Map<out String?, *>): Diagnosis =
-        callCore { keyring.diagnose(request(body, headers)) }.let { (cause, message) -> Diagnosis(cause, message) }
+    fun diagnose(body: ByteArray, headers: Map<out String?, *>): Diagnosis = callCore {
+        keyring.diagnose(request(body, headers))
+    }
+        .let { (cause, message) -> Diagnosis(cause, message) }
 
     private fun request(body: ByteArray, headers: Map<out String?, *>): Request {
         val pairs = ArrayList<String>()
         for ((name, values) in headers) {
             // Only these cross the boundary, where each string has a price.
             val known = HEADER_NAMES.find { it.equals(name, ignoreCase = true) } ?: continue
-            (values as? Iterable<*> ?: listOf(values)).filterNotNull().flatMapTo(pairs) { listOf(known, encodable(it.toString())) }
+            (values as? Iterable<*> ?: listOf(values)).filterNotNull().flatMapTo(pairs) {
+                listOf(known, encodable(it.toString()))
+            }
         }
         return Request(body, pairs, clock.millis().toDouble())
     }
@@ -85,10 +102,10 @@ class Webhook private constructor(texts: List<String>, keys: List<ByteArray>, op
         private val HEADER_NAMES = headerNames()
 
         /** A new `whsec_` secret of 32 random bytes. */
-        @JvmStatic
-        fun generateSecret(): String = secretFromEntropy(ByteArray(32).also(SecureRandom()::nextBytes))
+        @JvmStatic fun generateSecret(): String = secretFromEntropy(ByteArray(32).also(SecureRandom()::nextBytes))
 
         /** UniFFI throws on half of a surrogate pair, and a request must get a coded error. */
-        private fun encodable(text: String): String = if (text.any(Char::isSurrogate)) String(text.toByteArray()) else text
+        private fun encodable(text: String): String =
+            if (text.any(Char::isSurrogate)) String(text.toByteArray()) else text
     }
 }

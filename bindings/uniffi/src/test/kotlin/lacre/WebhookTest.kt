@@ -19,45 +19,81 @@ class WebhookTest {
     private val mapper = ObjectMapper()
 
     private fun run(case: JsonNode) {
-        val options = Webhook.Options().apply {
-            tolerance = case["options"]["tolerance"]?.let { Duration.ofSeconds(it.asLong()) }
-            format = case["options"]["format"]?.asText() ?: format
-            endpointId = case["options"]["endpoint_id"]?.asText()
-            clock = Clock.fixed(Instant.ofEpochSecond(case["now"].asLong()), ZoneOffset.UTC)
-        }
+        val options =
+            Webhook.Options().apply {
+                tolerance = case["options"]["tolerance"]?.let { Duration.ofSeconds(it.asLong()) }
+                format = case["options"]["format"]?.asText() ?: format
+                endpointId = case["options"]["endpoint_id"]?.asText()
+                clock = Clock.fixed(Instant.ofEpochSecond(case["now"].asLong()), ZoneOffset.UTC)
+            }
         val webhook = Webhook(case["secrets"].map { it.asText() }, options)
         val body = Base64.getDecoder().decode(case["body_base64"].asText())
-        val headers = case["headers"].properties().associate { (name, value) -> name to mapper.convertValue(value, Any::class.java) }
+        val headers =
+            case["headers"].properties().associate { (name, value) ->
+                name to mapper.convertValue(value, Any::class.java)
+            }
         when (case["call"].asText()) {
             "authenticate" -> webhook.verify(body, headers)
-            "verify" -> webhook.verifyJson(body, headers).let { assertEquals(mapper.readTree(body), mapper.readTree(it.orEmpty())) }
-            "verify_event" -> webhook.verifyEvent(body, headers).let { event ->
-                val expected = mapper.readTree(body)
-                assertEquals(listOf("/id", "/type", "/created_at", "/organization", "/request/id").map { expected.at(it).textValue() }, listOf(event.id, event.type, event.createdAt, event.organization, event.requestId))
-                assertEquals(expected["livemode"].asBoolean(), event.livemode)
-                assertEquals(listOf(expected["data"]["object"], expected["data"]["previous_attributes"]), listOf(event.objectJson, event.previousAttributesJson).map { it?.let(mapper::readTree) })
-            }
-            "sign" -> assertEquals(headers["webhook-signature"], webhook.sign("${headers["webhook-id"]}", Instant.ofEpochSecond("${headers["webhook-timestamp"]}".toLong()), body))
-            "challenge" -> assertEquals(headers["webhook-challenge-response"], webhook.challengeResponse("${headers["webhook-challenge"]}"))
+            "verify" ->
+                webhook.verifyJson(body, headers).let {
+                    assertEquals(mapper.readTree(body), mapper.readTree(it.orEmpty()))
+                }
+            "verify_event" ->
+                webhook.verifyEvent(body, headers).let { event ->
+                    val expected = mapper.readTree(body)
+                    assertEquals(
+                        listOf("/id", "/type", "/created_at", "/organization", "/request/id").map {
+                            expected.at(it).textValue()
+                        },
+                        listOf(event.id, event.type, event.createdAt, event.organization, event.requestId),
+                    )
+                    assertEquals(expected["livemode"].asBoolean(), event.livemode)
+                    assertEquals(
+                        listOf(expected["data"]["object"], expected["data"]["previous_attributes"]),
+                        listOf(event.objectJson, event.previousAttributesJson).map { it?.let(mapper::readTree) },
+                    )
+                }
+            "sign" ->
+                assertEquals(
+                    headers["webhook-signature"],
+                    webhook.sign(
+                        "${headers["webhook-id"]}",
+                        Instant.ofEpochSecond("${headers["webhook-timestamp"]}".toLong()),
+                        body,
+                    ),
+                )
+            "challenge" ->
+                assertEquals(
+                    headers["webhook-challenge-response"],
+                    webhook.challengeResponse("${headers["webhook-challenge"]}"),
+                )
             else -> error("unknown call")
         }
     }
 
     @TestFactory
-    fun `every vector gives its code`() = mapper.readTree(File("../../tests/vectors/verify.json")).map { case ->
-        dynamicTest(case["name"].asText()) {
-            val code = try { run(case).let { "ok" } } catch (error: WebhookException) { error.code }
-            assertEquals(case["expect"].asText(), code)
+    fun `every vector gives its code`() =
+        mapper.readTree(File("../../tests/vectors/verify.json")).map { case ->
+            dynamicTest(case["name"].asText()) {
+                val code =
+                    try {
+                        run(case).let { "ok" }
+                    } catch (error: WebhookException) {
+                        error.code
+                    }
+                assertEquals(case["expect"].asText(), code)
+            }
         }
-    }
 
     @Test
     fun `standardwebhooks agrees both ways`() {
         val random = Random(1789)
         repeat(200) { round ->
             val (secret, id) = Webhook.generateSecret() to "msg_$round"
-            val text = List(random.nextInt(400)) { listOf("a", "ç", "€", "🔒", "\n", ".").random(random) }.joinToString("")
-            val (peer, headers) = com.standardwebhooks.Webhook(secret) to Webhook(secret).headers(id, text.toByteArray())
+            val text =
+                List(random.nextInt(400)) { listOf("a", "ç", "€", "🔒", "\n", ".").random(random) }.joinToString("")
+            val (peer, headers) =
+                com.standardwebhooks.Webhook(secret) to Webhook(secret).headers(id, text.toByteArray())
             peer.verify(text, headers.mapValues { listOf(it.value) })
             val theirs = peer.sign(id, headers.getValue("webhook-timestamp").toLong(), text)
             Webhook(secret).verify(text.toByteArray(), headers + ("webhook-signature" to theirs))
@@ -69,7 +105,9 @@ class WebhookTest {
         val webhook = Webhook("chave".toByteArray())
         val headers = webhook.headers("id", "[]".toByteArray())
         assertThrows<WebhookSetupException> { Webhook(null as String?) }
-        assertThrows<WebhookVerificationException> { webhook.verify("[]".toByteArray(), headers + ("webhook-id" to "\uD800")) }
+        assertThrows<WebhookVerificationException> {
+            webhook.verify("[]".toByteArray(), headers + ("webhook-id" to "\uD800"))
+        }
         assertThrows<WebhookPayloadException> { webhook.verifyEvent("[]".toByteArray(), headers) }
         assertEquals("newline_added", webhook.diagnose("[]\n".toByteArray(), headers).cause)
     }
