@@ -10,6 +10,7 @@ use lacre::receive::catch_up::{DEFAULT_WAIT_SECONDS, MAX_WAIT_SECONDS, PAGE_SIZE
 use lacre::{UnixTime, unquote};
 use reqwest::{Client, Url};
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::post::client;
@@ -32,11 +33,15 @@ pub struct Listed {
 
 /// The API said no, and asking again will not help.
 #[derive(Debug)]
-pub struct Refused(StatusCode);
+pub struct Refused {
+    status: StatusCode,
+    reason: Option<String>,
+}
 
 impl std::fmt::Display for Refused {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "the events API answered {}. Check --from and --api-key", self.0)
+        let reason = self.reason.as_deref().unwrap_or("Check --from and --api-key");
+        write!(formatter, "the events API answered {}. {reason:.300}", self.status)
     }
 }
 
@@ -116,7 +121,11 @@ impl EventsApi {
                     return lacre::parse_json(&response.bytes().await?).context("the answer is no list of events");
                 }
                 status if status.is_server_error() => anyhow::bail!("the events API answered {status}"),
-                status => return Err(Refused(status).into()),
+                status => {
+                    let answer: Value = lacre::parse_json(&response.bytes().await?).unwrap_or_default();
+                    let reason = answer["error"]["message"].as_str().map(str::to_owned);
+                    return Err(Refused { status, reason }.into());
+                }
             }
         }
     }

@@ -63,7 +63,8 @@ struct Waiting {
 pub async fn run(options: Options, terminal: Terminal) -> Result<bool> {
     let (webhook, app) = (options.keys.webhook(None)?, App::new(options.to.clone())?);
     let mut reader = Reader::start(&options).await?;
-    complain(&format!("Forwarding events to {}", options.to));
+    // Without the query, which may hold a token.
+    complain(&format!("Forwarding events to {}{}", options.to.origin().ascii_serialization(), options.to.path()));
     let (mut waiting, mut all_arrived) = (Vec::new(), true);
     loop {
         match reader.poll().await {

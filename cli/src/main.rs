@@ -7,6 +7,7 @@ mod input;
 mod keys;
 mod listen;
 mod post;
+mod redact;
 mod saved_request;
 mod serve;
 mod sign;
@@ -21,6 +22,7 @@ use clap::builder::BoolishValueParser;
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use serde_json::json;
 
+use crate::redact::redact;
 use crate::terminal::{Terminal, complain, say};
 
 /// Send, inspect and debug Standard Webhooks
@@ -100,14 +102,21 @@ fn with_variables(command: clap::Command) -> clap::Command {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let cli = Cli::from_arg_matches(&with_variables(Cli::command()).get_matches()).unwrap_or_else(|error| error.exit());
+    let cli = match with_variables(Cli::command()).try_get_matches().and_then(|found| Cli::from_arg_matches(&found)) {
+        Ok(cli) => cli,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => {
+            error.to_string().lines().for_each(complain);
+            return ExitCode::from(2);
+        }
+    };
     let terminal = Terminal { is_json: cli.json };
     match run(cli.command, terminal).await {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
             let (code, message) =
-                (error.downcast_ref().map(|error: &lacre::Error| error.code().as_str()), format!("{error:#}"));
+                (error.downcast_ref().map(|error: &lacre::Error| error.code().as_str()), redact(&format!("{error:#}")));
             if terminal.is_json {
                 say(&json!({ "ok": false, "error": { "code": code, "message": message } }).to_string());
             }

@@ -47,10 +47,16 @@ impl App {
                 let start = String::from_utf8_lossy(&start[..start.len().min(SHOWN_BYTES)]);
                 (Some(response.status().as_u16()), start.split_whitespace().collect::<Vec<_>>().join(" "))
             }
-            Err(error) => (None, anyhow::Error::from(error).root_cause().to_string()),
+            Err(error) => (None, why_unanswered(error)),
         };
         Answer { status, detail, duration: began.elapsed() }
     }
+}
+
+fn why_unanswered(error: reqwest::Error) -> String {
+    let cause = anyhow::Error::from(error).root_cause().to_string();
+    // How rustls reads a reply in plain HTTP.
+    if cause.contains("InvalidContentType") { "the server does not speak TLS. Try http://".to_owned() } else { cause }
 }
 
 impl Answer {

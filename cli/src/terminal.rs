@@ -6,6 +6,8 @@ use std::time::Duration;
 use indicatif::ProgressBar;
 use serde_json::Value;
 
+use crate::redact::redact;
+
 #[derive(Clone, Copy)]
 pub struct Terminal {
     pub is_json: bool,
@@ -27,7 +29,7 @@ pub fn say(line: &str) {
 }
 
 pub fn complain(line: &str) {
-    write(&mut std::io::stderr().lock(), [line.to_owned()]);
+    write(&mut std::io::stderr().lock(), [redact(line)]);
 }
 
 /// Shows on a terminal only, until it is dropped.

@@ -42,7 +42,7 @@ pub async fn run(options: Options, terminal: Terminal) -> Result<bool> {
         terminal.report(names().collect(), names().map(str::to_owned));
         return Ok(true);
     };
-    let index = best_match(names(), &unquote(wanted).to_lowercase());
+    let index = best_match(names(), unquote(wanted));
     let (event_type, sample) = SAMPLES
         [index.with_context(|| format!("there is no sample of {wanted}. `lacre trigger --list` has the types"))?];
     let mut sample: Value = serde_json::from_str(sample)?;

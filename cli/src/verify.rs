@@ -14,9 +14,9 @@ use crate::saved_request::{SavedRequest, parse_header};
 pub struct Options {
     /// A raw HTTP request or, with -H, a body; - is standard input
     file: PathBuf,
-    /// A header, as `name: value`
-    #[arg(short = 'H', long, value_parser = parse_header)]
-    header: Vec<(String, String)>,
+    /// A header, as `name: value`; or several, a line each
+    #[arg(short = 'H', long)]
+    header: Vec<String>,
     /// Judge it as of this time; `signed` is the request's own timestamp
     #[arg(long, value_name = "TIME", default_value = "now")]
     as_of: String,
@@ -33,7 +33,8 @@ pub fn run(options: Options, terminal: Terminal) -> Result<bool> {
     let request = if options.header.is_empty() {
         SavedRequest::parse(&file)?
     } else {
-        SavedRequest { headers: options.header, body: file }
+        let lines = options.header.iter().flat_map(|text| text.lines()).filter(|line| !line.trim().is_empty());
+        SavedRequest { headers: lines.map(parse_header).collect::<Result<_>>().context("cannot use -H")?, body: file }
     };
     let headers = Headers::from_pairs(request.headers.iter().map(|(name, value)| (name, value.as_bytes())));
     let time: UnixTime = match unquote(&options.as_of).to_lowercase().as_str() {

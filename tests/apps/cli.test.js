@@ -229,6 +229,46 @@ test("a first start says how to get a key, and keys work while it serves", async
   ]);
 });
 
+test("a secret in the wrong place is not printed back", async () => {
+  const [other, url] = [generateSecret(), `127.0.0.1:${await freePort()}`];
+  const bare = other.replace("whsec_", "");
+  const slips = [
+    [["trigger", "invoice.paid", "--to", url, "--secret", secret, other]],
+    [["trigger", other, "--to", url, "--json"]],
+    [["verify", `"${other}",${other}`]],
+    [["verify", bare], { LACRE_SECRET: `${bare}\n` }],
+    [["keys", "list", `lk_live_${bare}`]],
+    [["check", `ftp://shop:${bare}@${url}`]],
+  ];
+  for (const [args, env] of slips) {
+    const { status, stdout, stderr } = await lacre(args, { env });
+    expect([status, stderr.includes("…"), (stdout + stderr).includes(bare.slice(0, 8))], args[0]).toEqual([
+      2,
+      true,
+      false,
+    ]);
+  }
+});
+
+test("forward gives the API's reason for a refusal, and shows no token of the app's", async () => {
+  const sender = await serve();
+  const [key, app] = [await createKey(sender.database, "--organization", "org_1"), await listen(() => {})];
+  const flags = ["--from", sender.url, "--to", `${app.replace("//", "//u:segredo@")}/?t=segredo`, "--api-key", key];
+  const forward = (...more) => lacre(["forward", ...flags, ...more, "--since", "0", "--once"]);
+  expect((await forward()).stderr).toBe(`Forwarding events to ${app}/\n`);
+  expect((await forward("--organization", "org_2")).stderr).toContain("403 Forbidden. Only an operator");
+});
+
+test("trigger says so when an https address speaks plain HTTP", async () => {
+  const url = (await listen(() => {})).replace("http:", "https:");
+  expect((await lacre(["trigger", "invoice.paid", "--to", url])).stdout).toContain("does not speak TLS");
+});
+
+test("verify takes all that sign prints in one -H", async () => {
+  const { stdout } = await lacre(["sign", "-"], { input: COMPACT });
+  expect(await verify(COMPACT, "-H", stdout.replaceAll("\n", "\r\n"))).toBe("ok");
+});
+
 test("each command's help has an example, and hides the variables' values", async () => {
   for (const command of "serve keys secret sign verify trigger listen forward check completions".split(" ")) {
     const { stdout } = await lacre([command, "--help"]);

@@ -41,7 +41,10 @@ pub(super) fn check_secret(secret: &str) -> Result<String> {
         return Err(Error::invalid("secret", "must be at most 1024 bytes."));
     }
     match Webhook::new(secret).and_then(|signer| signer.sign("id", UnixTime::from_millis(0), "")) {
-        Err(error) if error.code() != Code::SecretLegacy => Err(Error::rejected("secret", &error)),
+        Err(error) if error.code() != Code::SecretLegacy => Err(Error::invalid(
+            "secret",
+            "must be whsec_ followed by base64, or a whsk_ key. Leave it out to have one made.",
+        )),
         _ => Ok(secret.trim().to_owned()),
     }
 }
