@@ -19,6 +19,13 @@ fn the_closest_pattern_wins_in_any_order() {
 }
 
 #[test]
+fn letter_case_matters_only_between_two_spellings() {
+    assert_eq!(best_match(["*", "Invoice.Paid"], "invoice.paid"), Some(1));
+    assert_eq!(best_match(["INVOICE.*", "*"], "invoice.paid"), Some(0));
+    assert_eq!(best_match(["invoice.paid", "Invoice.Paid"], "invoice.paid"), Some(0));
+}
+
+#[test]
 fn a_pattern_that_cannot_match_or_repeats_is_refused() {
     for pattern in ["", ".*", "a*", "*.b", "a.*.c", "a.b ", "a,b", "a.", "a.b"] {
         assert_eq!(check_pattern(pattern, ["a.b"]).unwrap_err().code(), Code::OptionInvalid, "{pattern}");

@@ -28,6 +28,8 @@ export class Webhook {
   verify(body: Body, headers: HeaderSource, options: { jsonParse: false }): undefined;
   verify(body: Body, headers: HeaderSource, options?: { jsonParse?: boolean | undefined }): unknown;
   verify(body: Body, headers: HeaderSource, options?: { jsonParse?: boolean | undefined }): unknown {
+    // The whole check would be a tenth of a small verification, so the one right name skips it.
+    for (const name in options) if (name !== "jsonParse") checkOptions(options, { jsonParse: "boolean" });
     const now = this.#keys.now();
     const [id, timestamp, signature] = readHeaders(headers);
     const bytes = borrowBytes(body);
@@ -55,7 +57,7 @@ export class Webhook {
   ): Promise<unknown> {
     checkOptions(options, { jsonParse: "boolean", maxBodyBytes: "number" });
     const [, , , limit] = callCore(() => core.receiverLimits("", false, undefined, options.maxBodyBytes));
-    return this.verify(await readRequest(request, limit), request.headers, options);
+    return this.verify(await readRequest(request, limit), request.headers, { jsonParse: options.jsonParse });
   }
 
   /** The value of `webhook-signature`: one entry for each secret. */

@@ -4,13 +4,15 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
 from lacre._attempt import Attempt
-from lacre._coroutines import is_awaitable, run_now
+from lacre._coroutines import is_awaitable, run_now, settle
 from lacre._generated.rules import MAX_HOLD_MILLIS, STORE_TIMEOUT_MILLIS
 from lacre._settings import Settings
+from lacre._stores.store import Claim
 
 # asyncio holds tasks only weakly.
 _running: set[object] = set()
@@ -18,10 +20,14 @@ _running: set[object] = set()
 
 def detached(work: Coroutine[Any, Any, Any]) -> Awaitable[Any]:
     """The work goes on if its request is cancelled, as Django does when the sender hangs up."""
+    return asyncio.shield(_start(work))
+
+
+def _start(work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
     task = asyncio.create_task(work)
     _running.add(task)
     task.add_done_callback(_running.discard)
-    return asyncio.shield(task)
+    return task
 
 
 class AsyncAttempt(Attempt):
@@ -38,7 +44,7 @@ class AsyncAttempt(Attempt):
             # A sync handler would block the loop, and with it every renewal.
             result = await (calling if is_async else asyncio.to_thread(run_now, calling))
             if is_awaitable(result):
-                await result
+                await _to_the_end(result)
                 result = None
             return self._signal(result)
         except BaseException as error:
@@ -60,15 +66,34 @@ class AsyncAttempt(Attempt):
             await self.renew()
 
 
+async def _to_the_end(work: Awaitable[object]) -> None:
+    """`return fulfil(event)` with no await has run none of it yet."""
+    result = await work
+    while isinstance(result, Coroutine):
+        result = await result
+
+
 async def _ask(settings: Settings, method: Callable[..., Any], *arguments: Any) -> Any:
     if settings.is_in_memory:
         return method(*arguments)
     if settings.store.is_async:
-        call = method(*arguments)
+        call: asyncio.Future[Any] = _start(settle(method(*arguments)))
     else:
         call = asyncio.get_running_loop().run_in_executor(_store_threads(os.getpid()), method, *arguments)
-    # Shielded, since a slow `complete` is still worth having.
-    return await asyncio.wait_for(asyncio.shield(call), STORE_TIMEOUT_MILLIS / 1000)
+    # Never cancelled, since a slow `complete` is still worth having.
+    await asyncio.wait([call], timeout=STORE_TIMEOUT_MILLIS / 1000)
+    if call.done():
+        return call.result()
+    _start(_after_late_answer(settings, call, arguments[0] if method == settings.store.claim else None))
+    raise TimeoutError(f"no answer in {STORE_TIMEOUT_MILLIS} ms")
+
+
+async def _after_late_answer(settings: Settings, call: Awaitable[object], claim: Claim | None) -> None:
+    """A claim that lands after its request was refused would hold up the retry for a whole lease."""
+    with suppress(Exception):
+        await call
+        if claim:
+            await _ask(settings, settings.store.release, claim)
 
 
 @cache

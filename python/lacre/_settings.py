@@ -70,8 +70,10 @@ class Settings:
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         names = Options.__annotations__.keys()
-        if not isinstance(options, Mapping) or options.keys() - names:
-            raise invalid_option(f"the options are {', '.join(names)}, and no others.")
+        if not isinstance(options, Mapping):
+            raise invalid_option("an options function must return a dict, or None.")
+        if unknown := options.keys() - names:
+            raise invalid_option(f"there is no option {unknown.pop()}. The options are {', '.join(names)}.")
         given = options.get
         webhook_options = {name: given(name) for name in ("tolerance", "format", "endpoint_id", "clock")}
         self.webhook = Webhook(given("secret"), **webhook_options)

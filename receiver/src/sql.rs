@@ -121,12 +121,16 @@ impl Delivery {
     pub async fn complete<DB: Dialect>(&self, transaction: &mut Transaction<'_, DB>) -> Result<(), BoxError> {
         let store: &dyn Any = self.enlist();
         let store = store.downcast_ref::<SqlStore<DB>>().ok_or_else(|| Error::from(Fault::NoTransactions))?;
-        match DB::first_state(transaction, store.statements["enlist"].clone(), self.claim(), store.retention_millis)
-            .await
-        {
-            Err(error) if mentions(&error, "lacre_lease_lost") => Err(Error::from(Fault::LeaseLost).into()),
-            result => Ok(result.map(drop)?),
-        }
+        let enlisting =
+            DB::first_state(transaction, store.statements["enlist"].clone(), self.claim(), store.retention_millis);
+        enlisting.await.map(drop).map_err(explain_enlist_failure)
+    }
+}
+
+fn explain_enlist_failure(error: sqlx::Error) -> BoxError {
+    match receive::ENLIST_FAILURES.into_iter().find(|(words, _)| mentions(&error, words)) {
+        Some((_, fault)) => Error::from(fault).into(),
+        None => error.into(),
     }
 }
 

@@ -79,6 +79,18 @@ async fn sqlite() {
 }
 
 #[tokio::test]
+async fn a_transaction_on_another_database_is_named() {
+    let connect = async || SqlitePool::connect("sqlite::memory:").await.unwrap();
+    let receiver = Receiver::builder(Webhook::new("whsec_c2VsbyBkZSBjZXJh").unwrap(), SqlStore::new(connect().await))
+        .namespace("rust")
+        .on("*", move |delivery: Delivery| async move { delivery.complete(&mut connect().await.begin().await?).await });
+    let (told, heard) = std::sync::mpsc::channel();
+    let receiver = receiver.on_error(move |failure| told.send(failure.error.to_string()).unwrap()).build().unwrap();
+    receiver.dispatch(sample_event("invoice.paid").unwrap().to_string(), None).await.unwrap_err();
+    assert!(heard.try_recv().unwrap().contains("on another database"));
+}
+
+#[tokio::test]
 #[ignore = "needs PostgreSQL: `make test-services` runs it"]
 async fn postgres() {
     let pool = PgPool::connect(&std::env::var("TEST_POSTGRES_URL").unwrap()).await.unwrap();

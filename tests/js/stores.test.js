@@ -131,4 +131,21 @@ for (const kind of STORES.filter((kind) => kind.includes("sqlite"))) {
     await send(signed());
     expect(client.prepare("SELECT id FROM lacre_claims").all()).toHaveLength(1);
   });
+
+  test(`${kind} names a transaction that was left open, or is on another database`, async () => {
+    const [{ client, store }, other] = [await openStore[kind]({}, ":memory:"), await openStore[kind]({}, ":memory:")];
+    const errors = [];
+    const leavingOpen = (database) => (_, delivery) => {
+      database.exec("BEGIN");
+      delivery.complete(database);
+    };
+    const send = (database) =>
+      receiving(store, leavingOpen(database), { onError: (error) => errors.push(error.cause ?? error) }).send(signed());
+    expect([await send(other.client), await send(client)]).toEqual(["handler_failed", "store_unavailable"]);
+    client.exec("ROLLBACK");
+    expect(errors.map(String)).toEqual([
+      expect.stringContaining("on another database"),
+      expect.stringContaining("A transaction is open"),
+    ]);
+  });
 }

@@ -106,6 +106,7 @@ test("wrong arguments get a coded error of the right class", () => {
       Setup,
       "option_invalid",
     ]),
+    [() => webhook.verify(body, headers, { tolerance: 5 }), Setup, "option_invalid"],
     [() => webhook.sign(5, new Date(), body), Setup, "option_invalid"],
     [() => new Webhook(secret, { clock: () => undefined }).verify(body, headers), Setup, "option_invalid"],
     [() => webhook.challengeResponse(null), Verification, "header_missing"],

@@ -7,7 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import AsyncMock, Mock, patch
 
 import pytest
 import redis.asyncio
@@ -177,6 +177,35 @@ def test_a_handler_that_would_not_run_is_never_marked_done():
         with pytest.raises(lacre.WebhookSetupError, match="option_invalid"):
             receiving(handler)
     assert receiving(lambda event: async_handler(event))[0].handle(*signed()).outcome == "handler_failed"
+
+
+def test_work_that_an_async_handler_returns_unawaited_still_runs():
+    fulfil, request = AsyncMock(side_effect=[ValueError, None]), signed()
+
+    async def forgetful(event):
+        return fulfil(event)
+
+    receiver, _ = receiving(forgetful, Blocking)
+    assert [receiver.handle(*request).outcome for _ in range(2)] == ["handler_failed", "handled"]
+    assert fulfil.await_count == 2
+
+
+def test_a_claim_that_lands_after_its_refusal_is_given_back(path):
+    async def scenario():
+        store, request = lacre.SQLiteStore(path), signed()
+        receiver, errors = receiving(Mock(), lacre.AsyncReceiver, store=store)
+        with patch.object(store, "claim", lambda *given: time.sleep(5.3) or lacre.SQLiteStore.claim(store, *given)):
+            assert (await receiver.handle(*request)).outcome == "store_unavailable"
+        assert "no answer" in str(errors[0].__cause__)
+        await asyncio.sleep(2)
+        return (await receiver.handle(*request)).outcome
+
+    assert asyncio.run(scenario()) == "handled"
+
+
+def test_an_unknown_option_is_named():
+    with pytest.raises(lacre.WebhookSetupError, match=r"no option maxBodyBytes.*max_body_bytes"):
+        receiving(print, maxBodyBytes=1)
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,13 @@ import time
 from unittest.mock import Mock
 from uuid import uuid4
 
+import aiosqlite
+import asyncpg
+import psycopg
 import pytest
 import redis
 import sqlalchemy
+from sqlalchemy.ext.asyncio import create_async_engine
 
 import lacre
 from databases import ALL, SQL, opened, params, payments
@@ -95,16 +99,64 @@ async def test_a_transaction_that_is_not_one_or_is_not_committed_is_refused(path
         delivery.complete(connection)
         connection.close()
 
+    def completes_in_a_savepoint(_, delivery):
+        with sqlalchemy.create_engine(f"sqlite:///{path}").begin() as connection, connection.begin_nested():
+            delivery.complete(connection)
+
     autocommitting = sqlalchemy.create_engine(f"sqlite:///{path}", isolation_level="AUTOCOMMIT")
     handlers = {
         "without committing": forgets_to_commit,
         "no transaction is open": lambda _, delivery: delivery.complete(sqlite3.connect(path, isolation_level=None)),
         "would commit without": lambda _, delivery: delivery.complete(autocommitting.connect()),
+        "outside begin_nested": completes_in_a_savepoint,
+        "on another database": lambda _, delivery: delivery.complete(sqlite3.connect(":memory:")),
         "takes the connection": lambda _, delivery: delivery.complete(path),
     }
     for cause, handler in handlers.items():
         send = sender(lacre.SQLiteStore(path), handler)
         assert (await send(signed(id="evt_1")), cause in str(send.errors[0])) == ("handler_failed", True)
+
+
+@pytest.mark.parametrize("through_sqlalchemy", [False, True])
+async def test_aiosqlite_commits_with_the_id_unless_it_commits_at_once(path, through_sqlalchemy):
+    request, before_commit = signed(), Mock(side_effect=[ValueError, None])
+
+    async def handler(_, delivery):
+        if through_sqlalchemy:
+            options = {"isolation_level": "AUTOCOMMIT"} if is_autocommit else {}
+            connecting = create_async_engine(
+                f"sqlite+aiosqlite:///{path}", poolclass=sqlalchemy.NullPool, **options
+            ).connect()
+        else:
+            connecting = aiosqlite.connect(path, isolation_level=None if is_autocommit else "")
+        async with connecting as connection:
+            await delivery.complete(connection)
+            before_commit()
+            await connection.commit()
+
+    (receiver, errors), outcomes = receiving(handler, lacre.AsyncReceiver, store=lacre.SQLiteStore(path)), []
+    for round in range(4):
+        is_autocommit = round == 0
+        outcomes.append((await receiver.handle(*request)).outcome)
+    assert outcomes == ["handler_failed", "handler_failed", "handled", "duplicate"]
+    assert "no transaction is open" in str(errors[0])
+
+
+@pytest.mark.services
+async def test_asyncpg_and_another_database_are_refused_by_name():
+    url = os.environ["TEST_POSTGRES_URL"]
+
+    async def through_asyncpg(_, delivery):
+        async with asyncpg.create_pool(url, min_size=1) as pool, pool.acquire() as connection:
+            await delivery.complete(connection)
+
+    def elsewhere(_, delivery):
+        with psycopg.connect(url, dbname="template1") as connection:
+            delivery.complete(connection)
+
+    for cause, handler in {"through a SQLAlchemy": through_asyncpg, "on another database": elsewhere}.items():
+        receiver, errors = receiving(handler, lacre.AsyncReceiver, store=lacre.PostgresStore(url))
+        assert ((await receiver.handle(*signed())).outcome, cause in str(errors[0])) == ("handler_failed", True)
 
 
 async def test_the_table_is_left_to_migrations_if_asked(path):

@@ -20,6 +20,13 @@ pub fn constants() -> Vec<(&'static str, Value)> {
         ("VOLATILE_RETENTION_SECONDS", json!(receive::VOLATILE_RETENTION_SECONDS)),
         ("SQLITE", statements(receive::SQLITE)),
         ("POSTGRES", statements(receive::POSTGRES)),
+        (
+            "ENLIST_FAILURES",
+            receive::ENLIST_FAILURES
+                .map(|(words, fault)| (words, Error::from(fault).to_string()))
+                .into_iter()
+                .collect(),
+        ),
         ("REDIS_KEY", json!(receive::REDIS_KEY)),
         ("REDIS_SCRIPT", json!(receive::REDIS_SCRIPT)),
     ]

@@ -37,6 +37,8 @@ faults! {
         "the handler put the claim in a transaction, and returned without committing it. The event is not done.";
     OutsideTransaction = "outside_transaction", OptionInvalid,
         "no transaction is open on what delivery.complete() was given, so the id would commit without your writes.";
+    OtherDatabase = "other_database", OptionInvalid,
+        "delivery.complete() was given a transaction on another database than the store's. Put the store on yours.";
     NoTransactions = "no_transactions", OptionInvalid,
         "this store cannot join a transaction. Use a SQL store on the handler's own database.";
 }

@@ -26,5 +26,5 @@ pub use limits::{
 pub use memory::MemoryClaims;
 pub use pattern::{best_match, check_pattern};
 pub use reply::{CHALLENGE_HEADER, CHALLENGE_RESPONSE_HEADER, Outcome, Reply};
-pub use statements::{POSTGRES, REDIS_KEY, REDIS_SCRIPT, SQLITE, Statements};
+pub use statements::{ENLIST_FAILURES, POSTGRES, REDIS_KEY, REDIS_SCRIPT, SQLITE, Statements};
 pub use store::{Claim, Operation};

@@ -43,7 +43,7 @@ fn rank(pattern: &str, event_type: &str) -> Option<(usize, bool)> {
         None => (pattern, event_type, usize::MAX),
     };
     // Chargefy sends `payment.intent.succeeded`, and its samples wait for `payment_intent.succeeded`.
-    let unify = |byte| if byte == b'_' { b'.' } else { byte };
+    let unify = |byte: u8| if byte == b'_' { b'.' } else { byte.to_ascii_lowercase() };
     let matches = pinned.len() == compared.len() && pinned.bytes().map(unify).eq(compared.bytes().map(unify));
     matches.then(|| (reach, pinned == compared))
 }

@@ -5,11 +5,20 @@ use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use super::Fault;
+
 /// For SQLite and Cloudflare D1.
 pub const SQLITE: Statements = Statements(include_str!("../../stores/sqlite.sql"));
 
 /// For PostgreSQL.
 pub const POSTGRES: Statements = Statements(include_str!("../../stores/postgres.sql"));
+
+/// What it means when the error of an `enlist` statement has these words. Drivers share no codes.
+pub const ENLIST_FAILURES: [(&str, Fault); 3] = [
+    ("lacre_lease_lost", Fault::LeaseLost),
+    ("no such table: lacre_claims", Fault::OtherDatabase),
+    ("relation \"lacre_claims\" does not exist", Fault::OtherDatabase),
+];
 
 /// Every operation on Redis. It touches one key, so it runs on a cluster.
 pub const REDIS_SCRIPT: &str = include_str!("../../stores/redis.lua");

@@ -42,6 +42,7 @@ export const FAULTS = {
     "lease_lost": "lease_lost: the lease ran out and another attempt took the event. Set a longer lease, or shorten the handler.",
     "no_transactions": "option_invalid: this store cannot join a transaction. Use a SQL store on the handler's own database.",
     "not_committed": "handler_failed: the handler put the claim in a transaction, and returned without committing it. The event is not done.",
+    "other_database": "option_invalid: delivery.complete() was given a transaction on another database than the store's. Put the store on yours.",
     "outside_transaction": "option_invalid: no transaction is open on what delivery.complete() was given, so the id would commit without your writes.",
     "since_forgotten": "option_invalid: since is older than the store remembers, so events could run twice. Pick a later one, or a longer retention.",
     "store_unavailable": "store_unavailable: the store failed, or did not answer in time.",
@@ -124,6 +125,12 @@ export const POSTGRES = {
     "schema": "CREATE TABLE IF NOT EXISTS lacre_claims (\n  namespace text NOT NULL,\n  id text NOT NULL,\n  token text NOT NULL CONSTRAINT lacre_lease_lost CHECK (token <> ''),\n  done boolean NOT NULL,\n  expires_at timestamptz,\n  PRIMARY KEY (namespace, id)\n);\nCREATE INDEX IF NOT EXISTS lacre_claims_expiry ON lacre_claims (expires_at) WHERE done AND expires_at IS NOT NULL;\n",
     "setup": ["DO $$ BEGIN\nPERFORM pg_advisory_xact_lock(hashtext('lacre_claims'));\nIF to_regclass('lacre_claims') IS NULL THEN\nCREATE TABLE IF NOT EXISTS lacre_claims (\n  namespace text NOT NULL,\n  id text NOT NULL,\n  token text NOT NULL CONSTRAINT lacre_lease_lost CHECK (token <> ''),\n  done boolean NOT NULL,\n  expires_at timestamptz,\n  PRIMARY KEY (namespace, id)\n);\nCREATE INDEX IF NOT EXISTS lacre_claims_expiry ON lacre_claims (expires_at) WHERE done AND expires_at IS NOT NULL;\n\nEND IF;\nEND $$;"],
     "sweep": "DELETE FROM lacre_claims WHERE (namespace, id) IN (\n  SELECT namespace, id FROM lacre_claims WHERE done AND expires_at <= now() LIMIT 100 FOR UPDATE SKIP LOCKED\n);",
+} as const;
+
+export const ENLIST_FAILURES = {
+    "lacre_lease_lost": "lease_lost: the lease ran out and another attempt took the event. Set a longer lease, or shorten the handler.",
+    "no such table: lacre_claims": "option_invalid: delivery.complete() was given a transaction on another database than the store's. Put the store on yours.",
+    "relation \"lacre_claims\" does not exist": "option_invalid: delivery.complete() was given a transaction on another database than the store's. Put the store on yours.",
 } as const;
 
 export const REDIS_KEY = ["lacre:","\t"] as const;

@@ -1,6 +1,6 @@
 import { coded, type ErrorCode, invalidOption, type WebhookError } from "../errors.js";
 import { FAULTS, FLOW, MAX_HOLD_MILLIS, type SIGNALS, STORE_TIMEOUT_MILLIS } from "../generated/rules.js";
-import { type Awaitable, type Claim, isThenable } from "../stores/store.js";
+import { type Awaitable, type Claim, isThenable, type Store } from "../stores/store.js";
 import { ClaimedDelivery, type Context, type Delivery } from "./delivery.js";
 import { type Outcome, type Reply, replyFor } from "./reply.js";
 import { report } from "./report.js";
@@ -65,6 +65,7 @@ export class Attempt {
       case "claim":
         // A claim that lands after its request was refused would hold up the retry for a whole lease.
         return inTime(
+          store,
           store.claim(this.#claim, leaseMillis),
           (state) => state,
           () => store.release(this.#claim),
@@ -72,11 +73,11 @@ export class Attempt {
       case "run":
         return this.#run();
       case "complete":
-        return inTime(store.complete(this.#claim), doneOrNot);
+        return inTime(store, store.complete(this.#claim), doneOrNot);
       case "confirm":
-        return inTime(store.confirm?.(this.#claim), doneOrNot);
+        return inTime(store, store.confirm?.(this.#claim), doneOrNot);
       case "release":
-        return inTime(store.release(this.#claim), () => "not_done");
+        return inTime(store, store.release(this.#claim), () => "not_done");
     }
   }
 
@@ -154,6 +155,7 @@ function storeUnavailable(cause: unknown): WebhookError {
 
 /** A store's answer as a signal, unless it is too slow. */
 function inTime<Answer>(
+  store: Store,
   answer: Awaitable<Answer>,
   read: (answer: Answer) => Signal,
   ifLate?: () => unknown,
@@ -162,7 +164,7 @@ function inTime<Answer>(
   return new Promise((resolve, reject) => {
     const settled = Promise.resolve(answer as PromiseLike<Answer>);
     const timer = setTimeout(() => {
-      reject(new Error(`no answer in ${STORE_TIMEOUT_MILLIS} ms`));
+      reject(new Error(`no answer in ${STORE_TIMEOUT_MILLIS} ms. ${store.obstacle ?? ""}`.trim()));
       settled.then(ifLate).catch(() => undefined);
     }, STORE_TIMEOUT_MILLIS);
     settled

@@ -1,5 +1,5 @@
 import { coded } from "../errors.js";
-import { FAULTS, type POSTGRES, type SQLITE } from "../generated/rules.js";
+import { ENLIST_FAILURES, type POSTGRES, type SQLITE } from "../generated/rules.js";
 import { checkOptions } from "../options.js";
 import { type Awaitable, type Claim, isDone, type Operation, StatementStore, type StoreOptions } from "./store.js";
 
@@ -64,9 +64,9 @@ export abstract class SqlStore extends StatementStore {
   }
 }
 
-/** Turns the constraint that `enlist` breaks into `lease_lost`. */
 export function explainEnlistFailure(error: unknown): never {
-  throw mentions(error, "lacre_lease_lost") ? coded(FAULTS.lease_lost) : error;
+  const known = Object.entries(ENLIST_FAILURES).find(([words]) => mentions(error, words));
+  throw known ? coded(known[1]) : error;
 }
 
 /** Query builders wrap the driver's error, and drivers share no codes. */

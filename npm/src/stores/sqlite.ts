@@ -39,6 +39,11 @@ export class SQLiteStore extends SqlStore {
     this.#database = asDatabase(database, "SQLiteStore takes an open database from node:sqlite or better-sqlite3.");
   }
 
+  get obstacle(): string | undefined {
+    const cause = "A transaction is open on the store's connection. Commit or roll back before any await or return.";
+    return isInTransaction(this.#database) ? cause : undefined;
+  }
+
   /** Synchronous, so that it throws inside better-sqlite3's `transaction()`. */
   enlist(claim: Claim, transaction: unknown): void {
     const database = asDatabase(transaction, "delivery.complete() takes the database whose transaction is open.");

@@ -18,6 +18,8 @@ export type ClaimState = "acquired" | "in_progress" | "done";
 export interface Store {
   /** How long a done id is kept; `undefined` for good. */
   readonly retentionMillis?: number | undefined;
+  /** Why an answer may be late just now, for the error that follows. */
+  readonly obstacle?: string | undefined;
   /** Takes a lease if the id is free, or its last lease has run out. */
   claim(claim: Claim, leaseMillis: number): Awaitable<ClaimState>;
   /** Starts the lease afresh, if it is still this holder's. */

@@ -16,7 +16,7 @@ def execute(target: Any, sql: str, parameters: Mapping[str, object]) -> Any:
         from sqlalchemy import text
 
         return target.execute(text(sql), parameters)
-    if is_from(target, "sqlite3"):
+    if _is_sqlite(target):
         return target.execute(sql, parameters)
     sql = re.sub(r":(\w+)", r"%(\1)s", sql)
     if is_from(target, "psycopg"):
@@ -41,6 +41,8 @@ def open_transaction(given: Any) -> Any:
         target = getattr(given, "session", None) or getattr(given, "connection", None)
     if not hasattr(target, "execute") and not hasattr(target, "cursor"):
         raise invalid_option("delivery.complete() takes the connection or session whose transaction is open.")
+    if is_from(target, "asyncpg"):
+        raise invalid_option("delivery.complete() takes asyncpg only through a SQLAlchemy session or connection.")
     if not hasattr(target, "run_sync") and _commits_at_once(target):
         raise fault("outside_transaction")
     return target
@@ -50,8 +52,12 @@ def is_from(value: object, package: str) -> bool:
     return any(kind.__module__.partition(".")[0] == package for kind in type(value).__mro__)
 
 
+def _is_sqlite(target: object) -> bool:
+    return is_from(target, "sqlite3") or is_from(target, "aiosqlite")
+
+
 def _commits_at_once(target: Any) -> bool:
-    if is_from(target, "sqlite3"):
+    if _is_sqlite(target):
         connection = getattr(target, "connection", target)
         is_autocommit = connection.isolation_level is None or getattr(connection, "autocommit", None) is True
         return is_autocommit and not connection.in_transaction
@@ -60,5 +66,17 @@ def _commits_at_once(target: Any) -> bool:
         return bool(connection.autocommit and connection.info.transaction_status == _PSYCOPG_IDLE)
     if is_from(target, "sqlalchemy"):
         connection = target.connection() if hasattr(target, "get_bind") else target
-        return _commits_at_once(connection.connection.driver_connection)
+        driver = connection.connection.driver_connection
+        if connection.in_nested_transaction() and _begins_late(driver):
+            raise invalid_option(
+                "on SQLite a savepoint may commit by itself. Call delivery.complete() outside begin_nested()."
+            )
+        return _commits_at_once(driver)
     return is_from(target, "django") and bool(getattr(target, "db", target).get_autocommit())
+
+
+def _begins_late(driver: Any) -> bool:
+    """By default sqlite3 sends BEGIN only before a write, so an earlier savepoint is the outermost transaction."""
+    return (
+        _is_sqlite(driver) and driver.isolation_level is not None and getattr(driver, "autocommit", None) is not False
+    )

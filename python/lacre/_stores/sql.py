@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any, ClassVar
 
 from lacre._coroutines import MaybeAwaitable, is_awaitable, run_now
-from lacre._errors import fault
+from lacre._errors import coded
+from lacre._generated.rules import ENLIST_FAILURES
 from lacre._stores import drivers
 from lacre._stores.store import Claim, StatementStore, is_done
 
@@ -33,7 +34,7 @@ class SqlStore(StatementStore):
             # Async SQLAlchemy shows its driver's connection only to sync code that it runs itself.
             return _finish_enlisting(target.run_sync(partial(self.enlist, claim)))
         parameters = {**claim._asdict(), "millis": self.retention_millis}
-        with _lease_lost_explained():
+        with _failure_explained():
             result = drivers.execute(target, self._statements["enlist"], parameters)
         return _finish_enlisting(result) if is_awaitable(result) else None
 
@@ -62,15 +63,16 @@ class SqlStore(StatementStore):
 
 
 async def _finish_enlisting(result: Awaitable[object]) -> None:
-    with _lease_lost_explained():
+    with _failure_explained():
         await result
 
 
 @contextmanager
-def _lease_lost_explained() -> Iterator[None]:
+def _failure_explained() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if "lacre_lease_lost" in str(error):
-            raise fault("lease_lost") from None
+        for words, explanation in ENLIST_FAILURES.items():
+            if words in str(error):
+                raise coded(explanation) from None
         raise
