@@ -63,7 +63,7 @@ test-services: tests/node_modules/lacre $(TOOLS)/wheel-installed $(TOOLS)/servic
 
 services-are-up:
 	cargo test --locked --tests -- --ignored
-	export TEST_STORES=pg,drizzle,redis,ioredis && $(VITEST) --project native js/stores js/processes
+	export TEST_STORES=pg,drizzle,postgres.js,redis,ioredis && $(VITEST) --project native js/stores js/processes
 	export TEST_STORES=node:sqlite PATH="$(TOOLS)/node24/bin:$$PATH" && $(VITEST) --project native js/stores js/processes
 	$(VENV)/pytest -m services
 

@@ -6,7 +6,7 @@ const SECRET_VARIABLES: [&str; 2] = ["LACRE_SECRET", "LACRE_API_KEY"];
 /// Anything shorter is a prefix that a message names, or too common a word to hide.
 const SHORTEST_SECRET: usize = 8;
 
-/// The text without signing secrets, API keys and the passwords in URLs.
+/// The text without signing secrets, API keys and the logins and queries of URLs.
 pub fn redact(text: &str) -> String {
     let variables = SECRET_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
     let known = variables.map(|value| lacre::unquote(&value).to_owned()).filter(|value| value.len() >= SHORTEST_SECRET);
@@ -15,10 +15,11 @@ pub fn redact(text: &str) -> String {
 }
 
 fn without_login(word: &str) -> String {
-    match word.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
-        Some((scheme, host)) => format!("{scheme}://…@{host}"),
-        None => word.to_owned(),
-    }
+    let Some((scheme, rest)) = word.split_once("://") else { return word.to_owned() };
+    let (url, ending) = rest.split_at(rest.trim_end_matches(['\'', '"', ')', ':', ' ', '\n']).len());
+    let (login, place) = url.rsplit_once('@').map_or(("", url), |(_, place)| ("…@", place));
+    let (place, query) = place.split_once('?').map_or((place, ""), |(place, _)| (place, "?…"));
+    format!("{scheme}://{login}{place}{query}{ending}")
 }
 
 fn without_key(word: &str) -> String {

@@ -1,4 +1,5 @@
 -- Claims in PostgreSQL, by the database's clock. Each is one statement, with no session state.
+-- An answer repeats its token, so that a host can tell if a forked process's answer reached it.
 
 -- name: table
 -- expires_at ends the lease of a running claim, or the retention of a done one. Null is for good.
@@ -25,9 +26,13 @@ END $$;
 
 -- name: claim
 -- Reading first means that a duplicate writes nothing, and does not wait for a handler's transaction.
+-- A pool may lend a connection whose transaction was left open, where an id that never commits reads
+-- as done. There the cast fails, and its text is the error.
 WITH seen AS (
   SELECT done, token FROM lacre_claims
   WHERE namespace = :namespace AND id = :id AND (expires_at IS NULL OR expires_at > clock_timestamp())
+    AND CAST('commit or roll back before releasing a connection. This one is still in transaction '
+      || pg_current_xact_id_if_assigned() AS integer) IS NULL
 ), taken AS (
   INSERT INTO lacre_claims AS claim (namespace, id, token, done, expires_at)
   SELECT :namespace, :id, :token, false, clock_timestamp() + CAST(:millis AS bigint) * interval '1 millisecond'
@@ -40,7 +45,7 @@ SELECT CASE
   WHEN (SELECT done FROM seen) THEN 'done'
   WHEN EXISTS (SELECT FROM taken) OR (SELECT token FROM seen) = :token THEN 'acquired'
   ELSE 'in_progress'
-END AS state;
+END AS state, CAST(:token AS text) AS token;
 
 -- name: renew
 -- A locked row is in the handler's own transaction, where nobody else can take it.
@@ -55,7 +60,7 @@ INSERT INTO lacre_claims AS claim (namespace, id, token, done, expires_at)
 VALUES (:namespace, :id, :token, true, clock_timestamp() + CAST(:millis AS bigint) * interval '1 millisecond')
 ON CONFLICT (namespace, id) DO UPDATE SET done = true, expires_at = excluded.expires_at
 WHERE claim.token = excluded.token
-RETURNING 'done' AS state;
+RETURNING 'done' AS state, token;
 
 -- name: enlist
 -- For the handler's own transaction. A lost lease breaks the constraint, which aborts the
@@ -69,7 +74,9 @@ VALUES (
 ON CONFLICT (namespace, id) DO UPDATE SET done = true, expires_at = excluded.expires_at;
 
 -- name: confirm
-SELECT 'done' AS state FROM lacre_claims WHERE namespace = :namespace AND id = :id AND done;
+-- On the connection that the handler left uncommitted, its own write must not count.
+SELECT 'done' AS state, CAST(:token AS text) AS token FROM lacre_claims
+WHERE namespace = :namespace AND id = :id AND done AND pg_current_xact_id_if_assigned() IS NULL;
 
 -- name: release
 DELETE FROM lacre_claims WHERE (namespace, id) IN (

@@ -1,3 +1,4 @@
+import { WebhookSetupError } from "./index.js";
 import type { Foreign } from "./receiver/delivery.js";
 import type { Receiver } from "./receiver/receiver.js";
 
@@ -12,6 +13,12 @@ export interface PluginOptions {
  * The plugin is a scope of its own, so the rest of the app keeps its body parsers.
  */
 export async function webhooks(scope: Foreign, { receiver, path = "/" }: PluginOptions): Promise<void> {
+  if (typeof receiver?.replyToNode !== "function") {
+    throw new WebhookSetupError(
+      "option_invalid",
+      "the plugin needs its options: app.register(webhooks, { receiver }).",
+    );
+  }
   scope.removeAllContentTypeParsers();
   scope.addContentTypeParser("*", async (_request: unknown, stream: unknown) => stream);
   scope.all(path, async (request: Foreign, response: Foreign) => {

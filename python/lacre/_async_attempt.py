@@ -17,6 +17,9 @@ from lacre._stores.store import Claim
 # asyncio holds tasks only weakly.
 _running: set[object] = set()
 
+thread_tidiers: set[Callable[[], object]] = set()
+"""What a framework runs in a request's thread before and after a view, and so around a sync handler too."""
+
 
 def detached(work: Coroutine[Any, Any, Any]) -> Awaitable[Any]:
     """The work goes on if its request is cancelled, as Django does when the sender hangs up."""
@@ -42,10 +45,11 @@ class AsyncAttempt(Attempt):
         renewing = asyncio.create_task(self._keep_renewing())
         try:
             # A sync handler would block the loop, and with it every renewal.
-            result = await (calling if is_async else asyncio.to_thread(run_now, calling))
+            result = await (calling if is_async else asyncio.to_thread(_run_in_thread, calling))
             if is_awaitable(result):
-                await _to_the_end(result)
-                result = None
+                result = await result
+            while self._is_unawaited_work(result):
+                result = await result
             return self._signal(result)
         except BaseException as error:
             # Cancelling does not stop a thread.
@@ -54,6 +58,11 @@ class AsyncAttempt(Attempt):
             raise
         finally:
             renewing.cancel()
+
+    def _is_unawaited_work(self, result: object) -> bool:
+        """As from `return fulfil(event)`. A completion is too late by now, since its transaction has ended."""
+        is_completion = self._delivery is not None and result is self._delivery.completion
+        return isinstance(result, Coroutine | asyncio.Future) and not is_completion
 
     async def _start_handler(self, event: Any) -> Any:
         """A coroutine, which turns a StopIteration into an error that a future can carry."""
@@ -66,11 +75,19 @@ class AsyncAttempt(Attempt):
             await self.renew()
 
 
-async def _to_the_end(work: Awaitable[object]) -> None:
-    """`return fulfil(event)` with no await has run none of it yet."""
-    result = await work
-    while isinstance(result, Coroutine):
-        result = await result
+def _run_in_thread(calling: Coroutine[Any, Any, Any]) -> Any:
+    _tidy_thread()
+    try:
+        return run_now(calling)
+    finally:
+        _tidy_thread()
+
+
+def _tidy_thread() -> None:
+    for tidy in tuple(thread_tidiers):
+        # The event's fate must not hang on a connection that fails to close.
+        with suppress(Exception):
+            tidy()
 
 
 async def _ask(settings: Settings, method: Callable[..., Any], *arguments: Any) -> Any:

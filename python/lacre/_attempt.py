@@ -5,16 +5,16 @@ import operator
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from types import AsyncGeneratorType, GeneratorType
 from typing import Any, ClassVar
 
 from lacre._core import parse_json
-from lacre._coroutines import is_awaitable, run_now, settle
+from lacre._coroutines import run_now, settle
 from lacre._delivery import Delivery
-from lacre._errors import WebhookError, fault, invalid_option
+from lacre._errors import WebhookError, fault
 from lacre._generated.rules import FLOW
 from lacre._handler import Handler
 from lacre._renewal import watcher
+from lacre._results import refuse_awaitable, refuse_unfinished
 from lacre._settings import ErrorDetail, Settings, report
 from lacre._stores.store import Claim
 
@@ -74,7 +74,10 @@ class Attempt:
         event = self._parse()
         watcher.watch(self, self._settings.renew_every_millis / 1000)
         try:
-            return self._signal(self._call_handler(event))
+            result = self._call_handler(event)
+            if result is not None:
+                refuse_awaitable(result)
+            return self._signal(result)
         except BaseException as error:
             if not isinstance(error, Exception):
                 run_now(self._give_back())
@@ -96,7 +99,7 @@ class Attempt:
 
     def _signal(self, result: Any) -> str:
         if result is not None:
-            _refuse_unfinished(result)
+            refuse_unfinished(result)
         return "enlisted" if self._delivery and self._delivery.is_enlisted else "returned"
 
     async def _give_back(self) -> None:
@@ -125,11 +128,3 @@ class Attempt:
     async def _report(self, error: Exception, code: str) -> None:
         self.failure = self.failure or error
         await report(self._settings.on_error, error, ErrorDetail(code, self._claim.id))
-
-
-def _refuse_unfinished(result: object) -> None:
-    if isinstance(result, GeneratorType | AsyncGeneratorType):
-        raise invalid_option("the handler returned a generator, so none of it ran.")
-    if is_awaitable(result):
-        getattr(result, "close", bool)()
-        raise invalid_option("the handler returned an awaitable, which Receiver cannot run. Use AsyncReceiver.")

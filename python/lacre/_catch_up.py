@@ -31,6 +31,11 @@ def missed_events(url: str, api_key: str, endpoint: str, since: datetime, retent
     url, api_key, endpoint = (str(text or "").strip() for text in (url, api_key, endpoint))
     if not re.match("https?://", url, re.IGNORECASE) or not re.fullmatch("[!-~]+", api_key) or not endpoint:
         raise invalid_option("catch_up needs the API's http(s) url, api_key, and the id of the endpoint.")
+    if "/" in endpoint:
+        raise invalid_option("endpoint is the endpoint's id, which is not its URL.")
+    # urllib would fail on it too, and quote the password.
+    if re.match(r"\w+://[^/]*@", url):
+        raise invalid_option("url must hold no login. The key goes in api_key.")
     if not isinstance(since, datetime) or since.utcoffset() is None:
         raise invalid_option("since must be a datetime with a time zone.")
     if retention_millis is not None and (time.time() - since.timestamp()) * 1000 > retention_millis:

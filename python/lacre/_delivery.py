@@ -14,7 +14,7 @@ class Context(NamedTuple):
 class Delivery:
     """What a handler knows beside the event."""
 
-    __slots__ = ("_claim", "_request", "_store", "body", "is_enlisted")
+    __slots__ = ("_claim", "_request", "_store", "body", "completion", "is_enlisted")
 
     def __init__(self, store: Store, claim: Claim, body: bytes, request: Any) -> None:
         self._store = store
@@ -24,6 +24,8 @@ class Delivery:
         """The signed bytes."""
         self.is_enlisted = False
         """Whether the handler's own transaction decides if the event is done."""
+        self.completion: Awaitable[None] | None = None
+        """What `complete` last gave to be awaited."""
 
     @property
     def id(self) -> str:
@@ -45,7 +47,8 @@ class Delivery:
             return None
         # Never awaited, it does nothing, and then the receiver must record the id as usual.
         self.is_enlisted = was_enlisted
-        return self._complete_later(pending)
+        self.completion = self._complete_later(pending)
+        return self.completion
 
     async def _complete_later(self, pending: Awaitable[None]) -> None:
         self.is_enlisted = True

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from django.db import close_old_connections
 from django.http import HttpRequest, HttpResponse, RawPostDataException
 from django.views.decorators.csrf import csrf_exempt
 
+from lacre._async_attempt import thread_tidiers
 from lacre._async_receiver import AsyncReceiver
 from lacre._coroutines import run_now
 from lacre._errors import body_not_raw, fault
@@ -26,6 +28,7 @@ def view(receiver: Receiver | AsyncReceiver) -> Callable[..., Any]:
     def receive(request: HttpRequest, *_url_values: object, **_named_values: object) -> HttpResponse:
         return run_now(receive_async(request))
 
+    thread_tidiers.add(close_old_connections)
     mounted: Any = csrf_exempt(receive_async if isinstance(receiver, AsyncReceiver) else receive)
     # The signature is the sender's login. And under ATOMIC_REQUESTS the handler's writes would commit
     # only after its id was recorded, so a failed commit would lose the event.

@@ -20,6 +20,9 @@ const clients = {
     await expect(receiver.catchUp({ url, apiKey: "wrong", endpoint, since })).rejects.toMatchObject({
       code: "api_failed",
     });
+    for (const wrong of [{ endpoint: url }, { url: url.replace("//", "//u:p@") }]) {
+      await expect(receiver.catchUp({ url, apiKey, endpoint, since, ...wrong })).rejects.toThrow("option_invalid");
+    }
     return [
       await receiver.catchUp({ url, apiKey, endpoint, since }),
       await receiver.catchUp({ url: `${url}/v1/`, apiKey, endpoint, since }),
@@ -37,7 +40,8 @@ def handler(event):
 receivers = [kind("${secret}", store=store, on_error=lambda *_: None) for kind in (lacre.Receiver, lacre.AsyncReceiver)]
 [receiver.on("*")(handler) for receiver in receivers]
 query = dict(url="${url}", api_key="${apiKey}", endpoint="${endpoint}", since=datetime.datetime.fromisoformat("${since.toISOString()}"))
-for wrong, cause in [({"since": query["since"] - datetime.timedelta(36)}, "older than the store"), ({"api_key": "wrong"}, "api_failed")]:
+for wrong, cause in [({"since": query["since"] - datetime.timedelta(36)}, "older than the store"), ({"api_key": "wrong"}, "api_failed"),
+                     ({"endpoint": query["url"]}, "not its URL"), ({"url": query["url"].replace("//", "//u:p@")}, "no login")]:
     with pytest.raises(lacre.WebhookError, match=cause):
         receivers[0].catch_up(**query | wrong)
 results = [receivers[0].catch_up(**query), asyncio.run(receivers[1].catch_up(**query))]

@@ -238,6 +238,7 @@ test("a secret in the wrong place is not printed back", async () => {
     [["verify", `"${other}",${other}`]],
     [["verify", bare], { LACRE_SECRET: `${bare}\n` }],
     [["keys", "list", `lk_live_${bare}`]],
+    [["secret", `postgres://${url}/shop?password=${bare}`]],
     [["check", `ftp://shop:${bare}@${url}`]],
   ];
   for (const [args, env] of slips) {

@@ -116,6 +116,10 @@ test("a sender that is still uploading an oversized body gets its 413", async ()
   for (let round = 0; round < 5; round++) expect((await post(url, [Buffer.alloc(12e6)])).status).toBe(413);
 });
 
+test("the Fastify plugin does not start without its receiver", async () => {
+  await expect(fastify().register(webhooks).ready()).rejects.toMatchObject({ code: "option_invalid" });
+});
+
 test("the Fastify plugin leaves the app's other routes their parser", async () => {
   const url = await serve(
     fastifyApp((app) =>

@@ -185,3 +185,20 @@ test("a set-up that would lose events is refused at once", () => {
   ];
   for (const call of calls) expect(call).toThrow(expect.objectContaining({ code: "option_invalid" }));
 });
+
+test.each([
+  ["an error response", () => new Response("busy", { status: 503 }), "handler_failed"],
+  ["one later", async () => Response.json({}, { status: 400 }), "handler_failed"],
+  ["a generator later", async () => (function* () {})(), "handler_failed"],
+  ["a good response", () => new Response("ok"), "handled"],
+  [
+    "another server's refusal",
+    () => Object.defineProperty(new Response("", { status: 404 }), "url", { value: "http://a.test" }),
+    "handled",
+  ],
+  ["a row with a status", () => ({ status: 500 }), "handled"],
+  ["null", () => null, "handled"],
+])("a handler that returns %s", async (_, handler, outcome) => {
+  const receiver = new Receiver({ secret, store: new MemoryStore(), onError() {} }).on("*", handler);
+  expect((await receiver.handle(...signed())).outcome).toBe(outcome);
+});

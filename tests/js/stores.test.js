@@ -103,6 +103,36 @@ describe.each(STORES)("%s", (kind) => {
   });
 });
 
+if (STORES.includes("pg")) {
+  test("a transaction that goes back to the pool uncommitted is never acknowledged", async () => {
+    const pool = new (await import("pg")).default.Pool({ connectionString: process.env.TEST_POSTGRES_URL, max: 1 });
+    onTestFinished(() => pool.end());
+    const [errors, request, endings] = [[], signed(), ["SELECT", "COMMIT"]];
+    const handler = async (_, delivery) => {
+      const client = await pool.connect();
+      await client.query("BEGIN");
+      await delivery.complete(client);
+      await client.query(endings.shift());
+      client.release();
+    };
+    const onError = (error) => errors.push(`${error.cause ?? error}`);
+    const { send } = receiving(new PostgresStore(pool), handler, { onError, lease: 0.3 });
+    expect([await send(request), await send(request)]).toEqual(["handler_failed", "store_unavailable"]);
+    expect(errors.join()).toMatch(/without committing.*commit or roll back before releasing/);
+    await pool.query("ROLLBACK");
+    await sleep(400);
+    expect([await send(request), await send(request)]).toEqual(["handled", "duplicate"]);
+  });
+
+  test("the store's own function is no transaction", async () => {
+    const { client, close } = await openStore.pg();
+    onTestFinished(close);
+    const query = (sql, parameters) => client.query(sql, parameters);
+    const { send, errors } = receiving(new PostgresStore(query), (_, delivery) => delivery.complete(query));
+    expect([await send(signed()), errors]).toEqual(["handler_failed", ["option_invalid"]]);
+  });
+}
+
 const unreachable = {
   pg: async (port) => new PostgresStore(new (await import("pg")).default.Pool({ host: "127.0.0.1", port })),
   async ioredis(port) {

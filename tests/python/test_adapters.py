@@ -81,3 +81,18 @@ def test_flask_code_written_for_svix_gets_the_event_from_verify():
     client, (body, headers) = flask_app().test_client(), signed()
     assert client.post("/svix-style", data=body, headers=headers).text == "invoice.paid"
     assert client.post("/svix-style", data=body + b" ", headers=headers).status_code == 401
+
+
+def test_a_sync_handler_of_an_async_receiver_leaves_no_django_connection_open(path):
+    script = f"""
+import asyncio, lacre, support
+from django.conf import settings
+from django.db import connections
+settings.configure(DATABASES={{"default": {{"ENGINE": "django.db.backends.sqlite3", "NAME": {str(path)!r}}}}})
+used = []
+receiver, _ = support.receiving(lambda _: used.append(connections["default"].cursor().db), lacre.AsyncReceiver)
+lacre.django.view(receiver)
+print(asyncio.run(receiver.handle(*support.signed())).outcome, used[0].connection)
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parent, text=True)
+    assert output == "handled None\n"

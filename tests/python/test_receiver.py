@@ -9,8 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import AsyncMock, Mock, patch
 
+import flask
+import httpx
 import pytest
 import redis.asyncio
+from starlette.responses import JSONResponse
 
 import lacre
 from lacre.testing import sample_event
@@ -179,15 +182,28 @@ def test_a_handler_that_would_not_run_is_never_marked_done():
     assert receiving(lambda event: async_handler(event))[0].handle(*signed()).outcome == "handler_failed"
 
 
-def test_work_that_an_async_handler_returns_unawaited_still_runs():
+@pytest.mark.parametrize("wrap", [lambda work: work, asyncio.gather])
+def test_work_that_an_async_handler_returns_unawaited_still_runs(wrap):
     fulfil, request = AsyncMock(side_effect=[ValueError, None]), signed()
 
     async def forgetful(event):
-        return fulfil(event)
+        return wrap(fulfil(event))
 
     receiver, _ = receiving(forgetful, Blocking)
     assert [receiver.handle(*request).outcome for _ in range(2)] == ["handler_failed", "handled"]
     assert fulfil.await_count == 2
+
+
+def test_a_handler_that_returns_an_error_as_a_view_would_has_failed(kind):
+    errors = [("busy", 503), ({}, 400), (flask.Response(), 500), flask.Response(status=503), JSONResponse({}, 409)]
+    others = [("ok", 200), (7, 500), flask.Response(), httpx.Response(500), {"status": 500}, 500]
+    outcomes = [receiving(Mock(return_value=result), kind)[0].handle(*signed()).outcome for result in errors + others]
+    assert outcomes == ["handler_failed"] * len(errors) + ["handled"] * len(others)
+
+
+def test_a_generator_from_an_async_handler_has_not_run():
+    handler = AsyncMock(side_effect=generator_handler)
+    assert receiving(handler, Blocking)[0].handle(*signed()).outcome == "handler_failed"
 
 
 def test_a_claim_that_lands_after_its_refusal_is_given_back(path):

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import inspect
 import multiprocessing
 import os
@@ -11,13 +12,14 @@ from uuid import uuid4
 import aiosqlite
 import asyncpg
 import psycopg
+import psycopg_pool
 import pytest
 import redis
 import sqlalchemy
-from sqlalchemy.ext.asyncio import create_async_engine
+from sqlalchemy.ext.asyncio import async_scoped_session, async_sessionmaker, create_async_engine
 
 import lacre
-from databases import ALL, SQL, opened, params, payments
+from databases import ALL, INSERT, SQL, opened, params, payments
 from support import free_port, read_vectors, receiving, signed
 
 pytestmark = pytest.mark.anyio
@@ -159,6 +161,66 @@ async def test_asyncpg_and_another_database_are_refused_by_name():
         assert ((await receiver.handle(*signed())).outcome, cause in str(errors[0])) == ("handler_failed", True)
 
 
+@pytest.mark.services
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+async def test_on_asyncpg_a_slip_with_complete_pays_once(path):
+    url = os.environ["TEST_POSTGRES_URL"].replace("postgres:", "postgresql+asyncpg:")
+    engine = create_async_engine(url, poolclass=sqlalchemy.NullPool)
+    scoped = async_scoped_session(async_sessionmaker(engine), asyncio.current_task)
+
+    async def forgets_to_await(_, delivery):
+        async with engine.begin() as connection:
+            await connection.execute(INSERT, {"id": delivery.id})
+            return delivery.complete(connection)
+
+    async def autocommits(_, delivery):
+        async with engine.execution_options(isolation_level="AUTOCOMMIT").begin() as connection:
+            await delivery.complete(connection)
+
+    async def uses_a_scoped_session(_, delivery):
+        await scoped.execute(INSERT, {"id": delivery.id})
+        await delivery.complete(scoped)
+        await scoped.commit()
+
+    async with opened("psycopg-url", path):
+        for handlers in [forgets_to_await] * 2, [autocommits, uses_a_scoped_session, autocommits]:
+            request = signed()
+            outcomes = [await sender(lacre.PostgresStore(engine), handler)(request) for handler in handlers]
+            assert outcomes == ["handler_failed", "handled", "duplicate"][-len(handlers) :]
+            assert payments("psycopg-url", path, request.headers["webhook-id"]) == 1
+    gc.collect()
+
+
+@pytest.mark.services
+async def test_an_answer_meant_for_another_process_acknowledges_nothing():
+    class Crossed(psycopg.Connection):
+        """As when two workers read one socket: each claim gets the answer to a done event's."""
+
+        def execute(self, sql, parameters, **options):
+            return super().execute(sql, parameters | {"id": done.headers["webhook-id"], "token": "theirs"}, **options)
+
+    url, done = os.environ["TEST_POSTGRES_URL"], signed()
+    assert await sender(lacre.PostgresStore(url), Mock())(done) == "handled"
+    with psycopg_pool.ConnectionPool(url, connection_class=Crossed, open=False) as pool:
+        send = sender(lacre.PostgresStore(pool), pytest.fail)
+        assert (await send(signed()), "after the server forks" in str(send.errors[0].__cause__)) == (
+            "store_unavailable",
+            True,
+        )
+
+
+@pytest.mark.services
+async def test_a_transaction_on_the_other_kind_of_database_is_named(path):
+    url = os.environ["TEST_POSTGRES_URL"]
+    with psycopg.connect(url) as postgres:
+        for store, connect in (
+            (lacre.SQLiteStore(path), lambda: postgres),
+            (lacre.PostgresStore(url), lambda: sqlite3.connect(path)),
+        ):
+            send = sender(store, lambda _, delivery, *, connect=connect: delivery.complete(connect()))
+            assert (await send(signed()), "on another database" in str(send.errors[0])) == ("handler_failed", True)
+
+
 async def test_the_table_is_left_to_migrations_if_asked(path):
     send = sender(lacre.SQLiteStore(path, create_table=False), Mock())
     assert await send(signed()) == "store_unavailable"
@@ -189,8 +251,6 @@ def test_a_database_url_is_read_as_people_write_it_and_never_shown():
 def shared_store(kind, path):
     if kind == "redis":
         return lacre.RedisStore(redis.Redis.from_url(os.environ["TEST_REDIS_URL"]))
-    import psycopg_pool
-
     is_sqlite = kind == "sqlite"
     return (
         lacre.SQLiteStore(path)

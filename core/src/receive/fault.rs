@@ -29,12 +29,15 @@ faults! {
     BodyIncomplete = "body_incomplete", BodyIncomplete, "the connection broke before the body ended.";
     InProgress = "in_progress", InProgress, "the same event is being handled now. Try again later.";
     LeaseLost = "lease_lost", LeaseLost,
-        "the lease ran out and another attempt took the event. Set a longer lease, or shorten the handler.";
+        "the lease ran out and another attempt took the event. Set a longer lease, or shorten the handler. \
+         If it happens every time, the transaction is on another database than the store's.";
     StoreUnavailable = "store_unavailable", StoreUnavailable, "the store failed, or did not answer in time.";
     SinceForgotten = "since_forgotten", OptionInvalid,
         "since is older than the store remembers, so events could run twice. Pick a later one, or a longer retention.";
     NotCommitted = "not_committed", HandlerFailed,
         "the handler put the claim in a transaction, and returned without committing it. The event is not done.";
+    ErrorResponse = "error_response", HandlerFailed,
+        "the handler returned an error response, so the event is not done. To ask for a retry, throw.";
     OutsideTransaction = "outside_transaction", OptionInvalid,
         "no transaction is open on what delivery.complete() was given, so the id would commit without your writes.";
     OtherDatabase = "other_database", OptionInvalid,

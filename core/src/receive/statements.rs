@@ -14,10 +14,12 @@ pub const SQLITE: Statements = Statements(include_str!("../../stores/sqlite.sql"
 pub const POSTGRES: Statements = Statements(include_str!("../../stores/postgres.sql"));
 
 /// What it means when the error of an `enlist` statement has these words. Drivers share no codes.
-pub const ENLIST_FAILURES: [(&str, Fault); 3] = [
+pub const ENLIST_FAILURES: [(&str, Fault); 5] = [
     ("lacre_lease_lost", Fault::LeaseLost),
     ("no such table: lacre_claims", Fault::OtherDatabase),
     ("relation \"lacre_claims\" does not exist", Fault::OtherDatabase),
+    ("function julianday(", Fault::OtherDatabase),
+    ("near \"FOR\": syntax error", Fault::OtherDatabase),
 ];
 
 /// Every operation on Redis. It touches one key, so it runs on a cluster.

@@ -84,19 +84,16 @@ export class Attempt {
   #run(): Awaitable<Signal> {
     const delivery = new ClaimedDelivery(this.#settings.store, this.#claim, this.#job.body, this.#job.context);
     const result = this.#job.run(delivery);
-    if (!isThenable(result)) {
-      if (!/Generator$/.test(Object(result)[Symbol.toStringTag])) return signalOf(delivery);
-      throw invalidOption("the handler returned a generator, so none of it ran.");
-    }
+    if (!isThenable(result)) return signalOf(result, delivery);
     let timer: ReturnType<typeof setInterval> | "over" | undefined;
     const stopRenewing = () => {
       if (timer) clearInterval(timer);
       timer = "over";
     };
     const handled = Promise.resolve(result).then(
-      () => {
+      (value) => {
         stopRenewing();
-        return signalOf(delivery);
+        return signalOf(value, delivery);
       },
       (error) => {
         stopRenewing();
@@ -135,8 +132,16 @@ export class Attempt {
   }
 }
 
-function signalOf(delivery: ClaimedDelivery): Signal {
+function signalOf(result: unknown, delivery: ClaimedDelivery): Signal {
+  if (result !== undefined) refuseUnfinished(Object(result));
   return delivery.isEnlisted ? "enlisted" : "returned";
+}
+
+function refuseUnfinished(result: Response & { [Symbol.toStringTag]?: string }): void {
+  const kind = String(result[Symbol.toStringTag]);
+  if (kind.endsWith("Generator")) throw invalidOption("the handler returned a generator, so none of it ran.");
+  // One with a URL was fetched: it is another server's answer, and not the handler's.
+  if (kind === "Response" && result.status >= 400 && !result.url) throw coded(FAULTS.error_response);
 }
 
 /** Unique to this attempt. One random prefix serves a process, as a token need not be secret. */

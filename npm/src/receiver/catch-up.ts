@@ -35,7 +35,9 @@ export async function missedEvents(
   checkOptions(options, { url: "any", apiKey: "string", endpoint: "string", since: "any" });
   const [apiKey = "", endpoint] = [options.apiKey?.trim(), options.endpoint?.trim()];
   const since = new Date(options.since ?? Number.NaN);
-  if (!/^[!-~]+$/.test(apiKey) || !endpoint) throw invalidOption("catchUp needs apiKey, and the id of the endpoint.");
+  if (!/^[!-~]+$/.test(apiKey) || !endpoint || endpoint.includes("/")) {
+    throw invalidOption("catchUp needs apiKey, and as endpoint its id, which is not its URL.");
+  }
   if (Number.isNaN(since.getTime())) throw invalidOption("since must be a valid Date.");
   if (Date.now() - since.getTime() > (retentionMillis ?? Number.POSITIVE_INFINITY)) throw coded(FAULTS.since_forgotten);
 
@@ -63,6 +65,8 @@ function eventsUrl(address: string | URL): URL {
   const text = `${address}`.trim();
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) throw invalidOption("url must be the API's http(s) address.");
   const url = new URL(text);
+  // `fetch` would refuse it too, and quote the password.
+  if (url.username || url.password) throw invalidOption("url must hold no login. The key goes in apiKey.");
   url.pathname = `${url.pathname.replace(/(\/v1(\/events)?)?\/*$/, "")}/v1/events`;
   return url;
 }

@@ -31,8 +31,9 @@ ERROR_CLASSES: dict[str, Any] = {
 FAULTS: dict[str, Any] = {
     "body_incomplete": "body_incomplete: the connection broke before the body ended.",
     "body_too_large": "body_too_large: the body is past the size limit, 10 MiB by default. If events this large are expected, raise the limit.",
+    "error_response": "handler_failed: the handler returned an error response, so the event is not done. To ask for a retry, throw.",
     "in_progress": "in_progress: the same event is being handled now. Try again later.",
-    "lease_lost": "lease_lost: the lease ran out and another attempt took the event. Set a longer lease, or shorten the handler.",
+    "lease_lost": "lease_lost: the lease ran out and another attempt took the event. Set a longer lease, or shorten the handler. If it happens every time, the transaction is on another database than the store's.",
     "no_transactions": "option_invalid: this store cannot join a transaction. Use a SQL store on the handler's own database.",
     "not_committed": "handler_failed: the handler put the claim in a transaction, and returned without committing it. The event is not done.",
     "other_database": "option_invalid: delivery.complete() was given a transaction on another database than the store's. Put the store on yours.",
@@ -108,9 +109,9 @@ SQLITE: dict[str, Any] = {
 }
 
 POSTGRES: dict[str, Any] = {
-    "claim": "WITH seen AS (\n  SELECT done, token FROM lacre_claims\n  WHERE namespace = :namespace AND id = :id AND (expires_at IS NULL OR expires_at > clock_timestamp())\n), taken AS (\n  INSERT INTO lacre_claims AS claim (namespace, id, token, done, expires_at)\n  SELECT :namespace, :id, :token, false, clock_timestamp() + CAST(:millis AS bigint) * interval '1 millisecond'\n  WHERE NOT EXISTS (SELECT FROM seen)\n  ON CONFLICT (namespace, id) DO UPDATE SET token = excluded.token, done = false, expires_at = excluded.expires_at\n  WHERE claim.expires_at <= clock_timestamp()\n  RETURNING 1\n)\nSELECT CASE\n  WHEN (SELECT done FROM seen) THEN 'done'\n  WHEN EXISTS (SELECT FROM taken) OR (SELECT token FROM seen) = :token THEN 'acquired'\n  ELSE 'in_progress'\nEND AS state;",
-    "complete": "INSERT INTO lacre_claims AS claim (namespace, id, token, done, expires_at)\nVALUES (:namespace, :id, :token, true, clock_timestamp() + CAST(:millis AS bigint) * interval '1 millisecond')\nON CONFLICT (namespace, id) DO UPDATE SET done = true, expires_at = excluded.expires_at\nWHERE claim.token = excluded.token\nRETURNING 'done' AS state;",
-    "confirm": "SELECT 'done' AS state FROM lacre_claims WHERE namespace = :namespace AND id = :id AND done;",
+    "claim": "WITH seen AS (\n  SELECT done, token FROM lacre_claims\n  WHERE namespace = :namespace AND id = :id AND (expires_at IS NULL OR expires_at > clock_timestamp())\n    AND CAST('commit or roll back before releasing a connection. This one is still in transaction '\n      || pg_current_xact_id_if_assigned() AS integer) IS NULL\n), taken AS (\n  INSERT INTO lacre_claims AS claim (namespace, id, token, done, expires_at)\n  SELECT :namespace, :id, :token, false, clock_timestamp() + CAST(:millis AS bigint) * interval '1 millisecond'\n  WHERE NOT EXISTS (SELECT FROM seen)\n  ON CONFLICT (namespace, id) DO UPDATE SET token = excluded.token, done = false, expires_at = excluded.expires_at\n  WHERE claim.expires_at <= clock_timestamp()\n  RETURNING 1\n)\nSELECT CASE\n  WHEN (SELECT done FROM seen) THEN 'done'\n  WHEN EXISTS (SELECT FROM taken) OR (SELECT token FROM seen) = :token THEN 'acquired'\n  ELSE 'in_progress'\nEND AS state, CAST(:token AS text) AS token;",
+    "complete": "INSERT INTO lacre_claims AS claim (namespace, id, token, done, expires_at)\nVALUES (:namespace, :id, :token, true, clock_timestamp() + CAST(:millis AS bigint) * interval '1 millisecond')\nON CONFLICT (namespace, id) DO UPDATE SET done = true, expires_at = excluded.expires_at\nWHERE claim.token = excluded.token\nRETURNING 'done' AS state, token;",
+    "confirm": "SELECT 'done' AS state, CAST(:token AS text) AS token FROM lacre_claims\nWHERE namespace = :namespace AND id = :id AND done AND pg_current_xact_id_if_assigned() IS NULL;",
     "enlist": "INSERT INTO lacre_claims AS claim (namespace, id, token, done, expires_at)\nVALUES (\n  :namespace, :id,\n  coalesce((SELECT token FROM lacre_claims WHERE namespace = :namespace AND id = :id AND token = :token FOR UPDATE), ''),\n  true, clock_timestamp() + CAST(:millis AS bigint) * interval '1 millisecond'\n)\nON CONFLICT (namespace, id) DO UPDATE SET done = true, expires_at = excluded.expires_at;",
     "forget": "DELETE FROM lacre_claims WHERE namespace = :namespace AND id = :id AND done;",
     "release": "DELETE FROM lacre_claims WHERE (namespace, id) IN (\n  SELECT namespace, id FROM lacre_claims\n  WHERE namespace = :namespace AND id = :id AND token = :token AND NOT done FOR UPDATE SKIP LOCKED\n);",
@@ -121,7 +122,9 @@ POSTGRES: dict[str, Any] = {
 }
 
 ENLIST_FAILURES: dict[str, Any] = {
-    "lacre_lease_lost": "lease_lost: the lease ran out and another attempt took the event. Set a longer lease, or shorten the handler.",
+    "function julianday(": "option_invalid: delivery.complete() was given a transaction on another database than the store's. Put the store on yours.",
+    "lacre_lease_lost": "lease_lost: the lease ran out and another attempt took the event. Set a longer lease, or shorten the handler. If it happens every time, the transaction is on another database than the store's.",
+    "near \"FOR\": syntax error": "option_invalid: delivery.complete() was given a transaction on another database than the store's. Put the store on yours.",
     "no such table: lacre_claims": "option_invalid: delivery.complete() was given a transaction on another database than the store's. Put the store on yours.",
     "relation \"lacre_claims\" does not exist": "option_invalid: delivery.complete() was given a transaction on another database than the store's. Put the store on yours.",
 }

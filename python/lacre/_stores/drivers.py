@@ -31,13 +31,17 @@ async def first_state(target: Any, sql: str, parameters: Mapping[str, object]) -
     rows = await settle(result.fetchall()) if has_rows else []
     if not rows:
         return ""
-    return str(rows[0]["state"] if isinstance(rows[0], Mapping) else rows[0][0])
+    state, *token = rows[0].values() if isinstance(rows[0], Mapping) else rows[0]
+    if token and token != [parameters["token"]]:
+        raise invalid_option("this is another process's answer. Open the pool or the engine after the server forks.")
+    return str(state)
 
 
 def open_transaction(given: Any) -> Any:
     """What to execute on, for a connection, a cursor, a session or one of their transactions."""
-    target = given
-    if not hasattr(given, "execute") and not hasattr(given, "cursor"):
+    # A scoped session is a registry, and calling it gives the current one.
+    target = given() if hasattr(given, "session_factory") else given
+    if not hasattr(target, "execute") and not hasattr(target, "cursor"):
         target = getattr(given, "session", None) or getattr(given, "connection", None)
     if not hasattr(target, "execute") and not hasattr(target, "cursor"):
         raise invalid_option("delivery.complete() takes the connection or session whose transaction is open.")
@@ -71,6 +75,8 @@ def _commits_at_once(target: Any) -> bool:
             raise invalid_option(
                 "on SQLite a savepoint may commit by itself. Call delivery.complete() outside begin_nested()."
             )
+        if is_from(driver, "asyncpg"):
+            return bool(connection.connection.dbapi_connection.autocommit and not driver.is_in_transaction())
         return _commits_at_once(driver)
     return is_from(target, "django") and bool(getattr(target, "db", target).get_autocommit())
 

@@ -75,6 +75,22 @@ export const openStore = {
     return { ...opened, client: db, store: new PostgresStore(query, options), pay };
   },
 
+  async "postgres.js"(options) {
+    const [opened, sql] = [
+      await postgres(),
+      (await import("postgres")).default(process.env.TEST_POSTGRES_URL, { onnotice() {} }),
+    ];
+    const db = (await import("drizzle-orm/postgres-js")).drizzle(sql);
+    const pay = (delivery, beforeCommit) =>
+      db.transaction(async (tx) => {
+        await tx.session.client`INSERT INTO payments VALUES (${delivery.id})`;
+        await delivery.complete(tx);
+        await beforeCommit();
+      });
+    const close = () => Promise.all([opened.close(), sql.end()]);
+    return { ...opened, client: db, store: new PostgresStore(sql, options), pay, close };
+  },
+
   async redis(options) {
     const client = await (await import("redis")).createClient({ url: process.env.TEST_REDIS_URL }).connect();
     return { store: new RedisStore(client, options), close: () => client.destroy() };
