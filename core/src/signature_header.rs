@@ -102,5 +102,6 @@ fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
 }
 
 fn is_separator(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b',')
+    // With no branch, so that a block is tested in a few instructions.
+    (byte == b' ') | (byte == b'\t') | (byte == b',')
 }
