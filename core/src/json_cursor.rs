@@ -127,7 +127,7 @@ pub(crate) fn plain_run(text: &[u8]) -> usize {
 }
 
 /// What a checked value says, if it is a string and valid Unicode.
-#[inline]
+#[cfg_attr(feature = "std", inline)]
 pub(crate) fn as_text(value: &str) -> Option<Cow<'_, str>> {
     let inner = value.strip_prefix('"')?.strip_suffix('"')?;
     // With no early exit, the compiler looks at many bytes at once.

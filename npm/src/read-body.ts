@@ -1,5 +1,5 @@
 import { bodyNotRaw, coded } from "./errors.js";
-import { FAULTS } from "./generated/rules.js";
+import { BODY_FAULTS } from "./generated/rules.js";
 
 /** Gathers a body, and refuses it as soon as it is known to be past the limit. */
 export class BodyBuffer {
@@ -35,7 +35,7 @@ export class BodyBuffer {
 }
 
 export function checkSize(length: number, limit: number): void {
-  if (length > limit) throw coded(FAULTS.body_too_large);
+  if (length > limit) throw coded(BODY_FAULTS.body_too_large);
 }
 
 export async function readRequest(request: Request, limit: number): Promise<Uint8Array> {
@@ -51,7 +51,7 @@ export async function readRequest(request: Request, limit: number): Promise<Uint
   const reader = request.body?.getReader();
   while (reader) {
     const { done, value } = await reader.read().catch((cause: unknown) => {
-      throw coded(FAULTS.body_incomplete, { cause });
+      throw coded(BODY_FAULTS.body_incomplete, { cause });
     });
     if (done) break;
     body.add(value);

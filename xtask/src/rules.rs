@@ -7,11 +7,10 @@ use serde_json::{Value, json};
 
 pub fn constants() -> Vec<(&'static str, Value)> {
     let classes = Code::ALL.iter().map(|code| (code.as_str(), json!(format!("{:?}", code.class()))));
-    let faults = Fault::ALL.iter().map(|&(fault, name)| (name, json!(Error::from(fault).to_string())));
     vec![
         ("CHALLENGE_RESPONSE_HEADER", json!(receive::CHALLENGE_RESPONSE_HEADER)),
         ("ERROR_CLASSES", classes.collect()),
-        ("FAULTS", faults.collect()),
+        ("FAULTS", faults().collect()),
         ("REPLIES", Outcome::all().map(|outcome| (outcome.as_str(), reply(outcome))).collect()),
         ("FLOW", Step::ALL.iter().map(|&(step, name)| (name, transitions(step))).collect()),
         ("MAX_HOLD_MILLIS", json!(receive::MAX_HOLD_MILLIS)),
@@ -36,11 +35,17 @@ pub fn constants() -> Vec<(&'static str, Value)> {
 pub fn javascript_constants() -> Vec<(&'static str, Value)> {
     let own = vec![
         ("HEADER_NAMES", json!(lacre::HEADER_NAMES)),
+        // All that a Worker which only verifies can meet, so that it ships no others.
+        ("BODY_FAULTS", faults().filter(|(name, _)| name.starts_with("body_")).collect()),
         ("CHALLENGE_HEADER", json!(receive::CHALLENGE_HEADER)),
         ("OPERATIONS", Operation::ALL.iter().map(|(_, name)| *name).collect()),
         ("SIGNALS", Signal::ALL.iter().map(|(_, name)| *name).collect()),
     ];
     [own, constants()].concat()
+}
+
+fn faults() -> impl Iterator<Item = (&'static str, String)> {
+    Fault::ALL.iter().map(|&(fault, name)| (name, Error::from(fault).to_string()))
 }
 
 fn catch_up_rules() -> Value {

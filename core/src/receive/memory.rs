@@ -86,7 +86,11 @@ impl MemoryClaims {
                         *entry = done;
                         key.clone()
                     }
-                    None => self.entries.entry(key.into()).insert(done).key().clone(),
+                    None => {
+                        let key = Arc::<str>::from(key);
+                        self.entries.insert(key.clone(), done);
+                        key
+                    }
                 };
                 self.completed.push_back(Completion { key, serial, expires_at });
                 self.forget_oldest(now);

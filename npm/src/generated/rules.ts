@@ -2,6 +2,11 @@
 
 export const HEADER_NAMES = [["webhook-id","svix-id"],["webhook-timestamp","svix-timestamp"],["webhook-signature","svix-signature"]] as const;
 
+export const BODY_FAULTS = {
+    "body_incomplete": "body_incomplete: the connection broke before the body ended.",
+    "body_too_large": "body_too_large: the body is past the size limit, 10 MiB by default. If events this large are expected, raise the limit.",
+} as const;
+
 export const CHALLENGE_HEADER = "webhook-challenge";
 
 export const OPERATIONS = ["claim","renew","complete","confirm","release","forget"] as const;

@@ -10,10 +10,7 @@ type Step = keyof typeof FLOW;
 type Signal = (typeof SIGNALS)[number];
 type Transition = readonly [next: Step | Outcome, fault: keyof typeof FAULTS | null];
 
-/** The core's table as maps, which are several times quicker to look up by a name that varies. */
-const TRANSITIONS = /* @__PURE__ */ (() =>
-  new Map(Object.entries(FLOW).map(([step, row]) => [step, new Map<string, Transition>(Object.entries(row))])))();
-
+let flow: Map<string, Map<string, Transition>> | undefined;
 let tokenPrefix: string | undefined;
 let attempts = 0;
 
@@ -42,7 +39,7 @@ export class Attempt {
 
   async finish(): Promise<Reply> {
     let next: Step | Outcome = "claim";
-    for (let transitions = TRANSITIONS.get(next); transitions; transitions = TRANSITIONS.get(next)) {
+    for (let transitions = transitionsFrom(next); transitions; transitions = transitionsFrom(next)) {
       let transition: Transition | undefined;
       try {
         const pending = this.#perform(next as Step);
@@ -130,6 +127,12 @@ export class Attempt {
     this.failure ??= { error };
     return report(this.#settings.onError, error, { code, id: this.#job.id });
   }
+}
+
+/** Maps are several times quicker to look up by a name that varies. Made on use, so that bundlers can drop the table. */
+function transitionsFrom(step: string): Map<string, Transition> | undefined {
+  flow ??= new Map(Object.entries(FLOW).map(([name, row]) => [name, new Map<string, Transition>(Object.entries(row))]));
+  return flow.get(step);
 }
 
 function signalOf(result: unknown, delivery: ClaimedDelivery): Signal {
