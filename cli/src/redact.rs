@@ -11,10 +11,10 @@ pub fn redact(text: &str) -> String {
     let variables = SECRET_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
     let known = variables.map(|value| lacre::unquote(&value).to_owned()).filter(|value| value.len() >= SHORTEST_SECRET);
     let text = known.fold(text.to_owned(), |text, secret| text.replace(&secret, "…"));
-    text.split_inclusive(char::is_whitespace).map(|word| without_key(&without_login(word))).collect()
+    text.split_inclusive(char::is_whitespace).map(|word| without_key(&without_login_and_query(word))).collect()
 }
 
-fn without_login(word: &str) -> String {
+fn without_login_and_query(word: &str) -> String {
     let Some((scheme, rest)) = word.split_once("://") else { return word.to_owned() };
     let (url, ending) = rest.split_at(rest.trim_end_matches(['\'', '"', ')', ':', ' ', '\n']).len());
     let (login, place) = url.rsplit_once('@').map_or(("", url), |(_, place)| ("…@", place));

@@ -28,7 +28,7 @@ export class Webhook {
   verify(body: Body, headers: HeaderSource, options: { jsonParse: false }): undefined;
   verify(body: Body, headers: HeaderSource, options?: { jsonParse?: boolean | undefined }): unknown;
   verify(body: Body, headers: HeaderSource, options?: { jsonParse?: boolean | undefined }): unknown {
-    // The whole check would be a tenth of a small verification, so the one right name skips it.
+    // The whole check allocates on each call, so the one right name skips it.
     for (const name in options) if (name !== "jsonParse") checkOptions(options, { jsonParse: "boolean" });
     const now = this.#keys.now();
     const [id, timestamp, signature] = readHeaders(headers);

@@ -28,5 +28,4 @@ def _status_as_a_view(result: object) -> object:
     match result:
         case tuple((body, int(status))) if isinstance(body, str | dict) or is_from(body, "werkzeug"):
             return status
-    is_response = any(is_from(result, framework) for framework in ("werkzeug", "django", "starlette"))
-    return getattr(result, "status_code", None) if is_response else None
+    return getattr(result, "status_code", None) if is_from(result, "werkzeug", "django", "starlette") else None

@@ -52,12 +52,12 @@ def open_transaction(given: Any) -> Any:
     return target
 
 
-def is_from(value: object, package: str) -> bool:
-    return any(kind.__module__.partition(".")[0] == package for kind in type(value).__mro__)
+def is_from(value: object, *packages: str) -> bool:
+    return any(kind.__module__.partition(".")[0] in packages for kind in type(value).__mro__)
 
 
 def _is_sqlite(target: object) -> bool:
-    return is_from(target, "sqlite3") or is_from(target, "aiosqlite")
+    return is_from(target, "sqlite3", "aiosqlite")
 
 
 def _commits_at_once(target: Any) -> bool:
@@ -65,7 +65,7 @@ def _commits_at_once(target: Any) -> bool:
         connection = getattr(target, "connection", target)
         is_autocommit = connection.isolation_level is None or getattr(connection, "autocommit", None) is True
         return is_autocommit and not connection.in_transaction
-    if is_from(target, "psycopg") or is_from(target, "psycopg2"):
+    if is_from(target, "psycopg", "psycopg2"):
         connection = getattr(target, "connection", target)
         return bool(connection.autocommit and connection.info.transaction_status == _PSYCOPG_IDLE)
     if is_from(target, "sqlalchemy"):
