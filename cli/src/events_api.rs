@@ -1,150 +1,137 @@
-//! Reading `GET /v1/events`, from Chargefy or from `lacre serve`.
+//! Does the I/O of reading an events API.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use http::StatusCode;
-use http::header::{AUTHORIZATION, HeaderMap, HeaderValue, RETRY_AFTER};
-use lacre::receive::catch_up::{DEFAULT_WAIT_SECONDS, MAX_WAIT_SECONDS, PAGE_SIZE, SUMMARY_FIELDS};
-use lacre::{UnixTime, unquote};
+use anyhow::{Context, Result};
+use lacre::UnixTime;
+use lacre::events_api::{Answer, CatchUp, CatchUpOptions, EventsApi, Listed, Listing, Read};
 use reqwest::{Client, Url};
-use serde::Deserialize;
-use serde_json::Value;
-use serde_json::value::RawValue;
+use tokio::time::sleep;
 
+use crate::input::now;
 use crate::post::client;
 use crate::terminal::{complain, progress};
 
-pub struct EventsApi {
+pub struct Source {
+    api: EventsApi,
     client: Client,
-    url: Url,
+    between_pages: Duration,
 }
 
 /// An event as it would be delivered.
-pub struct Listed {
+pub struct Event {
     pub id: String,
     pub event_type: String,
     pub created_at: UnixTime,
-    pub payload: String,
+    pub is_live: bool,
     /// The API no longer has its data.
     pub is_archived: bool,
+    /// Those that the API has tried, or discarded it for.
+    pub endpoints: Vec<String>,
+    pub payload: String,
 }
 
-/// The API said no, and asking again will not help.
+/// The context of a failure that may pass.
 #[derive(Debug)]
-pub struct Refused {
-    status: StatusCode,
-    reason: Option<String>,
-}
+pub struct Outage;
 
-impl std::fmt::Display for Refused {
+impl std::fmt::Display for Outage {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let reason = self.reason.as_deref().unwrap_or("Check --from and --api-key");
-        write!(formatter, "the events API answered {}. {reason:.300}", self.status)
+        formatter.write_str("cannot read events")
     }
 }
 
-impl std::error::Error for Refused {}
-
-#[derive(Deserialize)]
-struct Page {
-    data: Vec<BTreeMap<String, Box<RawValue>>>,
-    has_more: bool,
-}
-
-impl EventsApi {
-    pub fn new(mut url: Url, key: &str, organization: Option<&str>) -> Result<Self> {
-        let path = url.path().trim_end_matches('/');
-        url.set_path(&format!(
-            "{}/v1/events",
-            path.strip_suffix("/v1/events").or(path.strip_suffix("/v1")).unwrap_or(path)
-        ));
-        let mut headers = HeaderMap::new();
-        headers.insert(
-            AUTHORIZATION,
-            HeaderValue::from_str(&format!("Bearer {}", unquote(key))).context("--api-key is not one line of text")?,
-        );
-        if let Some(organization) = organization {
-            headers.insert(
-                "organization",
-                unquote(organization).parse().context("--organization is not one line of text")?,
-            );
-        }
-        let is_local = url.scheme() == "http";
+impl Source {
+    pub fn new(url: &Url, key: &str, organization: Option<&str>, between_pages: Duration) -> Result<Self> {
+        let api = EventsApi::new(url.as_str(), key, organization)?;
+        let headers = api.headers().map(|(name, value)| Ok((name.parse()?, value.parse()?))).collect::<Result<_>>()?;
         let client = client().default_headers(headers);
-        Ok(Self { client: if is_local { client.no_proxy() } else { client }.build()?, url })
+        let is_local = url.scheme() == "http";
+        Ok(Self { api, client: if is_local { client.no_proxy() } else { client }.build()?, between_pages })
     }
 
-    pub async fn newest(&self) -> Result<Option<UnixTime>> {
-        let page = self.page(&[("limit", "1".to_owned())]).await?;
-        Ok(page.data.into_iter().next().map(read).transpose()?.map(|event| event.created_at))
+    pub async fn newest(&self) -> Result<Option<Event>> {
+        Ok(self.page(&mut Listing::since(self.api.clone(), UnixTime::from_millis(0))).await?.into_iter().next())
     }
 
-    /// Every event from then on that `is_wanted`, oldest first.
-    pub async fn since(&self, time: UnixTime, is_wanted: impl Fn(&Listed) -> bool) -> Result<Vec<Listed>> {
-        let mut query = vec![("limit", PAGE_SIZE.to_string()), ("created_at[gte]", lacre_sender::rfc3339(time))];
-        let (mut events, mut reading) = (Vec::new(), None);
-        loop {
-            let Page { data, has_more } = self.page(&query).await?;
-            let page = data.into_iter().map(read).collect::<Result<Vec<_>>>()?;
-            let cursor = page.last().map(|last| ("starting_after", last.id.clone()));
-            events.extend(page.into_iter().filter(&is_wanted));
-            if !has_more {
-                events.reverse();
-                return Ok(events);
-            }
-            ensure!(
-                cursor.is_some() && cursor.as_ref() != query.get(2),
-                "the events API has more pages, but does not advance"
-            );
-            query.splice(2.., cursor);
-            reading
-                .get_or_insert_with(|| progress(String::new()))
-                .set_message(format!("Reading events: {} new so far", events.len()));
+    /// Every event from then on, oldest first.
+    pub async fn since(&self, time: UnixTime) -> Result<Vec<Event>> {
+        let (mut listing, mut reading) = (Listing::since(self.api.clone(), time), None);
+        let mut events = self.page(&mut listing).await?;
+        while listing.url().is_some() {
+            let spinner = reading.get_or_insert_with(|| progress(String::new()));
+            spinner.set_message(format!("Reading events: {} so far", events.len()));
+            sleep(self.between_pages).await;
+            events.extend(self.page(&mut listing).await?);
         }
+        events.reverse();
+        Ok(events)
     }
 
-    async fn page(&self, query: &[(&str, String)]) -> Result<Page> {
-        loop {
-            let response =
-                self.client.get(self.url.clone()).query(query).send().await.context("cannot reach the events API")?;
-            match response.status() {
-                StatusCode::TOO_MANY_REQUESTS => {
-                    let asked =
-                        response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.trim().parse().ok());
-                    let seconds = asked.unwrap_or(DEFAULT_WAIT_SECONDS).clamp(1, MAX_WAIT_SECONDS);
-                    complain(&format!("The events API asks to slow down. Waiting {seconds} s."));
-                    tokio::time::sleep(Duration::from_secs(seconds.into())).await;
+    /// Fails unless the key is known to see the endpoint.
+    pub async fn check_endpoint(&self, options: CatchUpOptions<'_>) -> Result<()> {
+        let mut run = CatchUp::new(options, None, now())?;
+        while let Some(url) = run.url() {
+            wait(self.get(url, |answer| run.read(answer)).await?).await;
+        }
+        Ok(())
+    }
+
+    async fn page(&self, listing: &mut Listing) -> Result<Vec<Event>> {
+        while let Some(url) = listing.url() {
+            let mut events = None;
+            let read = |answer: &Answer| match listing.read(answer)? {
+                Read::Wait(millis) => Ok(millis),
+                Read::Page(page) => {
+                    events = Some(page.into_iter().map(Event::try_from).collect());
+                    Ok(0)
                 }
-                status if status.is_success() => {
-                    return lacre::parse_json(&response.bytes().await?).context("the answer is no list of events");
-                }
-                status if status.is_server_error() => anyhow::bail!("the events API answered {status}"),
-                status => {
-                    let answer: Value = lacre::parse_json(&response.bytes().await?).unwrap_or_default();
-                    let reason = answer["error"]["message"].as_str().map(str::to_owned);
-                    return Err(Refused { status, reason }.into());
-                }
+            };
+            wait(self.get(url, read).await?).await;
+            if let Some(events) = events {
+                return events;
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    async fn get(&self, url: String, read: impl FnOnce(&Answer) -> Result<u32, lacre::Error>) -> Result<u32> {
+        let exchange = async {
+            let response = self.client.get(url).send().await?;
+            reqwest::Result::Ok((response.status(), response.headers().clone(), response.bytes().await?))
+        };
+        match exchange.await {
+            Ok((status, headers, body)) => match Answer::from_http(status, &headers, &body) {
+                answer if answer.is_transient() => read(&answer).context(Outage),
+                answer => Ok(read(&answer)?),
+            },
+            Err(cause) => {
+                read(&Answer::default()).map_err(|error| anyhow::Error::from(cause).context(error).context(Outage))
             }
         }
     }
 }
 
-/// Drops the summary, and leaves every other value as it was written.
-fn read(mut fields: BTreeMap<String, Box<RawValue>>) -> Result<Listed> {
-    fields.retain(|name, _| !SUMMARY_FIELDS.contains(&name.as_str()));
-    let text = |name: &str| {
-        fields
-            .get(name)
-            .and_then(|value| serde_json::from_str::<String>(value.get()).ok())
-            .with_context(|| format!("a listed event has no {name}"))
-    };
-    Ok(Listed {
-        id: text("id")?,
-        is_archived: fields.get("data").is_none_or(|data| data.get() == "null"),
-        event_type: text("type")?,
-        created_at: lacre_sender::parse_time("created_at", &text("created_at")?)?,
-        payload: lacre::canonical_json(&serde_json::to_string(&fields)?).or_else(|_| serde_json::to_string(&fields))?,
-    })
+async fn wait(millis: u32) {
+    if millis > 0 {
+        complain(&format!("The events API is busy or down. Waiting {} s.", f64::from(millis) / 1000.0));
+        sleep(Duration::from_millis(millis.into())).await;
+    }
+}
+
+impl TryFrom<Listed<'_>> for Event {
+    type Error = anyhow::Error;
+
+    fn try_from(listed: Listed) -> Result<Self> {
+        let payload = listed.payload();
+        Ok(Self {
+            id: listed.text("id"),
+            event_type: listed.text("type"),
+            created_at: lacre_sender::parse_time("created_at", &listed.text("created_at"))?,
+            is_live: listed.is_live(),
+            is_archived: listed.is_archived(),
+            endpoints: listed.deliveries().into_iter().flatten().map(|(endpoint, _)| endpoint).collect(),
+            payload: lacre::canonical_json(&payload).unwrap_or(payload),
+        })
+    }
 }

@@ -1,16 +1,22 @@
-use std::collections::HashMap;
+use std::io::IsTerminal;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
+use lacre::events_api::CatchUpOptions;
+use lacre::receive::check_pattern;
 use lacre::send::{Schedule, Verdict, parse_duration};
-use lacre::{UnixTime, Webhook};
+use lacre::{UnixTime, Webhook, unquote};
 use reqwest::Url;
 
 use crate::Terminal;
-use crate::events_api::{EventsApi, Listed, Refused};
+use crate::events_api::{Event, Outage, Source};
+use crate::feed::{Feed, Filter};
 use crate::input::{Keys, now, parse_time, parse_url};
 use crate::post::App;
 use crate::terminal::complain;
+
+/// Half of the 120 reads a minute that Chargefy allows a key, since the app may share it.
+const BETWEEN_PAGES: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -26,8 +32,17 @@ pub struct Options {
     /// Whose events to read, with an operator's or a platform's key
     #[arg(long, value_name = "ID")]
     organization: Option<String>,
-    /// Also forward the events from this time on [default: only new ones]
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    /// Forward only the events that were sent to this endpoint
+    #[arg(long, value_name = "we_…", value_parser = |id: &str| anyhow::Ok(unquote(id).to_owned()))]
+    endpoint: Option<String>,
+    /// Forward only these types, as in invoice.*,charge.succeeded
+    #[arg(long, value_name = "TYPES", default_value = "*")]
+    events: Vec<String>,
+    /// Forward live events without asking
+    #[arg(long)]
+    live: bool,
+    /// Also forward the events from this time on, or from as long ago as 1h [default: only new ones]
+    #[arg(long, value_name = "TIME", value_parser = parse_since)]
     since: Option<UnixTime>,
     /// The wait between polls
     #[arg(long, default_value = "2s", value_parser = parse_duration)]
@@ -45,31 +60,25 @@ pub struct Options {
     keys: Keys,
 }
 
-/// What has been read of the API, by the API's own clock.
-struct Reader {
-    api: EventsApi,
-    overlap: Duration,
-    earliest: UnixTime,
-    newest: UnixTime,
-    seen: HashMap<String, UnixTime>,
-}
-
 struct Waiting {
-    event: Listed,
+    event: Event,
     tries: usize,
     due: UnixTime,
 }
 
-pub async fn run(options: Options, terminal: Terminal) -> Result<bool> {
+pub async fn run(mut options: Options, terminal: Terminal) -> Result<bool> {
     let (webhook, app) = (options.keys.webhook(None)?, App::new(options.to.clone())?);
-    let mut reader = Reader::start(&options).await?;
+    let mut feed = open_feed(&mut options).await?;
     // Without the query, which may hold a token.
     complain(&format!("Forwarding events to {}{}", options.to.origin().ascii_serialization(), options.to.path()));
-    let (mut waiting, mut all_arrived) = (Vec::new(), true);
+    let (mut waiting, mut all_arrived, mut rested) = (Vec::new(), true, Duration::ZERO);
     loop {
-        match reader.poll().await {
-            Ok(events) => waiting.extend(events.into_iter().map(|event| Waiting { event, tries: 0, due: now() })),
-            Err(error) if options.once || error.is::<Refused>() => return Err(error),
+        match feed.poll(rested).await {
+            Ok(events) => {
+                confirm_live(&mut options.live, &events)?;
+                waiting.extend(events.into_iter().map(|event| Waiting { event, tries: 0, due: now() }));
+            }
+            Err(error) if options.once || !error.is::<Outage>() => return Err(error),
             Err(error) => complain(&format!("{error:#}. Trying again.")),
         }
         for item in std::mem::take(&mut waiting) {
@@ -95,7 +104,44 @@ pub async fn run(options: Options, terminal: Terminal) -> Result<bool> {
             return Ok(all_arrived);
         }
         tokio::time::sleep(options.interval).await;
+        rested = options.interval;
     }
+}
+
+async fn open_feed(options: &mut Options) -> Result<Feed> {
+    let filter = Filter { endpoint: options.endpoint.clone(), patterns: parse_patterns(&options.events)? };
+    let organization = options.organization.as_deref();
+    let source = Source::new(&options.from, &options.api_key, organization, options.interval.min(BETWEEN_PAGES))?;
+    let newest = source.newest().await?;
+    confirm_live(&mut options.live, newest.as_slice())?;
+    if let Some(endpoint) = &options.endpoint {
+        let query = CatchUpOptions::new(options.from.as_str(), &options.api_key, endpoint, now());
+        match source.check_endpoint(CatchUpOptions { organization, ..query }).await {
+            // A new endpoint has no events yet, and not every key may read its record.
+            Err(error) if !options.once => complain(&format!("warning: {error:#}")),
+            checked => checked?,
+        }
+    }
+    let mut feed = Feed::since(source, filter, options.overlap, options.since.unwrap_or(UnixTime::from_millis(0)));
+    if let (None, Some(newest)) = (options.since, newest) {
+        feed.skip_to(newest.created_at).await?;
+    }
+    Ok(feed)
+}
+
+/// An app in development would act on real customers' payments.
+fn confirm_live(is_allowed: &mut bool, events: &[Event]) -> Result<()> {
+    if *is_allowed || !events.iter().any(|event| event.is_live) {
+        return Ok(());
+    }
+    let mut reply = String::new();
+    if std::io::stdin().is_terminal() {
+        complain("These are live events, about real customers. Forward them? [y/N]");
+        std::io::stdin().read_line(&mut reply)?;
+    }
+    *is_allowed = matches!(reply.trim().to_lowercase().as_str(), "y" | "yes");
+    ensure!(*is_allowed, "the key reads live events. Use a test key, or pass --live to forward them");
+    Ok(())
 }
 
 async fn deliver(
@@ -105,39 +151,23 @@ async fn deliver(
     retry: &Schedule,
     terminal: Terminal,
 ) -> Result<Verdict> {
-    let Listed { id, event_type, payload, .. } = &item.event;
+    let Event { id, event_type, payload, .. } = &item.event;
     let answer = app.post(webhook.headers(id, now(), payload)?, payload.clone()).await;
     answer.report(terminal, event_type, id);
     Ok(retry.judge(&answer.response(), item.tries, now(), 0.0))
 }
 
-impl Reader {
-    async fn start(options: &Options) -> Result<Self> {
-        let api = EventsApi::new(options.from.clone(), &options.api_key, options.organization.as_deref())?;
-        let earliest = options.since.unwrap_or(UnixTime::from_millis(0));
-        let mut reader = Self { api, overlap: options.overlap, earliest, newest: earliest, seen: HashMap::new() };
-        if let (None, Some(newest)) = (options.since, reader.api.newest().await?) {
-            // What is there already counts as seen. What arrives while it is read does not.
-            reader.newest = newest;
-            let old = reader.api.since(reader.window_start(), |event| event.created_at <= newest).await?;
-            reader.seen.extend(old.into_iter().map(|event| (event.id, event.created_at)));
-        }
-        Ok(reader)
+fn parse_since(text: &str) -> Result<UnixTime> {
+    match parse_duration(text) {
+        Ok(ago) => Ok(UnixTime::from_millis(now().millis().saturating_sub(ago.as_millis() as u64))),
+        Err(_) => parse_time(text).ok().context("give a duration such as 1h, or a time such as 2026-11-03T12:30:00Z"),
     }
+}
 
-    /// Moves on only after every page was read, so a failure midway misses nothing.
-    async fn poll(&mut self) -> Result<Vec<Listed>> {
-        let start = self.window_start();
-        self.seen.retain(|_, created_at| *created_at >= start);
-        let events = self.api.since(start, |event| !self.seen.contains_key(&event.id)).await?;
-        for event in &events {
-            self.seen.insert(event.id.clone(), event.created_at);
-            self.newest = self.newest.max(event.created_at);
-        }
-        Ok(events)
-    }
-
-    fn window_start(&self) -> UnixTime {
-        UnixTime::from_millis(self.newest.millis().saturating_sub(self.overlap.as_millis() as u64)).max(self.earliest)
-    }
+fn parse_patterns(lists: &[String]) -> Result<Vec<String>> {
+    let words = lists.iter().flat_map(|list| list.split([',', ';', ' ', '\n'])).map(unquote);
+    let patterns: Vec<_> = words.filter(|word| !word.is_empty()).map(str::to_owned).collect();
+    ensure!(!patterns.is_empty(), "--events names no type");
+    patterns.iter().try_for_each(|pattern| check_pattern(pattern, [])).context("cannot use --events")?;
+    Ok(patterns)
 }

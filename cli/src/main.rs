@@ -2,6 +2,7 @@
 
 mod check;
 mod events_api;
+mod feed;
 mod forward;
 mod input;
 mod keys;

@@ -110,6 +110,21 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// Visits each member of an object, or each item of an array with an empty name, up to any fault.
+pub(crate) fn each_child<'a>(json: &'a str, visit: &mut dyn FnMut(&str, &'a str)) {
+    let mut cursor = Cursor::new(json);
+    if matches!(cursor.peek(), Some(b'{' | b'[')) {
+        _ = cursor.container(&mut |cursor, name| cursor.value().map(|value| visit(&name.unwrap_or_default(), value)));
+    }
+}
+
+/// The text of an object's member; empty if there is none.
+pub(crate) fn member<'a>(object: &'a str, wanted: &str) -> &'a str {
+    let mut found = "";
+    each_child(object, &mut |name, value| found = if name == wanted { value } else { found });
+    found
+}
+
 /// How many bytes a string holds as they are, before a quote, a backslash or a control character.
 pub(crate) fn plain_run(text: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;

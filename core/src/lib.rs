@@ -28,6 +28,7 @@ extern crate std;
 
 #[rustfmt::skip]
 pub mod catalogue;
+pub mod events_api;
 pub mod receive;
 pub mod send;
 

@@ -1,5 +1,31 @@
 //! The `date-time` grammar of RFC 3339. A date library would double the WebAssembly.
 
+use alloc::string::String;
+
+use crate::UnixTime;
+
+/// In UTC, to the millisecond. The last time is in 9999.
+pub(crate) fn format(time: UnixTime) -> String {
+    const DAY_MILLIS: u64 = 86_400_000;
+    let (mut days, millis) = ((time.millis() / DAY_MILLIS).min(2_932_896) as u32, (time.millis() % DAY_MILLIS) as u32);
+    let (mut year, mut month) = (1970, 1);
+    while let Some(left) = days.checked_sub(days_in_month(year / 100, year % 100, month)) {
+        (days, year, month) = (left, year + month / 12, month % 12 + 1);
+    }
+    let seconds = millis / 1000;
+    let values = [year, month, days + 1, seconds / 3600, seconds / 60 % 60, seconds % 60, millis % 1000];
+    let mut text = String::new();
+    for (index, value) in values.into_iter().enumerate() {
+        let mut unit = [1000, 10, 10, 10, 10, 10, 100][index];
+        while unit > 0 {
+            text.push(char::from(b'0' + (value / unit % 10) as u8));
+            unit /= 10;
+        }
+        text.push(b"--T::.Z"[index].into());
+    }
+    text
+}
+
 pub(crate) fn is_valid(text: &str) -> bool {
     check(text.as_bytes()).is_some()
 }

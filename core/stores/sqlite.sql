@@ -47,6 +47,11 @@ ON CONFLICT (namespace, id) DO UPDATE SET done = 1, expires_at = excluded.expire
 -- name: confirm
 SELECT 'done' AS state FROM lacre_claims WHERE namespace = :namespace AND id = :id AND done;
 
+-- name: done_among
+-- For D1, which counts queries. ?1 is the namespace; ?2 and the answer are JSON lists of ids.
+SELECT json_group_array(id) AS state FROM lacre_claims
+WHERE namespace = ?1 AND done AND id IN (SELECT value FROM json_each(?2));
+
 -- name: release
 DELETE FROM lacre_claims WHERE namespace = :namespace AND id = :id AND token = :token AND NOT done;
 

@@ -5,6 +5,7 @@
 export interface Core {
   Keyring: new (secrets: (string | Uint8Array)[], format?: string, tolerance?: number, endpointId?: string) => Keyring;
   MemoryClaims: new (capacity: number | undefined, retention: number) => MemoryClaims;
+  CatchUp: new (...options: CatchUpArguments) => CatchUp;
   /** The text of UTF-8 JSON, with one byte to a letter: the others are escaped. */
   narrowJson(body: Uint8Array): string;
   whyNotJson(body: Uint8Array): string;
@@ -37,6 +38,33 @@ export interface Keyring {
 export interface MemoryClaims {
   /** From an index into `OPERATIONS` to one into `SIGNALS`. */
   run(operation: number, namespace: string, id: string, token: string, leaseMillis: number, now: number): number;
+}
+
+type CatchUpArguments = [
+  url: string,
+  apiKey: string,
+  endpoint: string,
+  organization: string | undefined,
+  since: number,
+  limit: number | undefined,
+  retention: number | undefined,
+  now: number,
+];
+
+/** A list is one text, with a newline after each item. */
+export interface CatchUp {
+  /** The next request's URL, then each header's name and value. Empty once all is read. */
+  request(): string;
+  /** Gives the wait before the next request. The status is 0 if no answer came. */
+  read(status: number, retryAfter: string, requestId: string, body: Uint8Array): number;
+  missedIds(): string;
+  /** The id to dispatch, a newline and its payload. Empty when the run is over. */
+  current(): string;
+  record(outcome: string): void;
+  /** `scanned`, `handled`, `queued`, `duplicate`, `unhandled` and `remaining`, then the ids that failed. */
+  result(): string;
+  /** Only in WebAssembly, whose memory no collector frees. */
+  free?(): void;
 }
 
 /** Which binding is in use. */

@@ -1,15 +1,14 @@
 from __future__ import annotations
 
 from asyncio import to_thread
-from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from lacre._async_attempt import AsyncAttempt, detached
 from lacre._base_receiver import BaseReceiver
 from lacre._reply import Reply
 
 if TYPE_CHECKING:
-    from lacre._catch_up import CatchUpResult
+    from lacre._catch_up import CatchUpOptions, CatchUpResult
     from lacre._core import _Body, _Headers
 
 
@@ -31,8 +30,6 @@ class AsyncReceiver(BaseReceiver):
         """Lets a deliberate resend of a done event run again."""
         await self._forget(id, request)
 
-    async def catch_up(
-        self, *, url: str, api_key: str, endpoint: str, since: datetime, request: Any = None
-    ) -> CatchUpResult:
+    async def catch_up(self, *, request: Any = None, **options: Unpack[CatchUpOptions]) -> CatchUpResult:
         """Fetches the events that this endpoint missed, and dispatches them oldest first."""
-        return await self._catch_up(to_thread, (url, api_key, endpoint, since), request)
+        return await self._catch_up(to_thread, options, request)

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Awaitable, Callable, Coroutine
-from datetime import datetime
 from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
@@ -17,7 +16,7 @@ from lacre._reply import Reply, reply_for
 from lacre._settings import ErrorDetail, ErrorHandler, Keywords, Options, Secrets, Settings, log_error, report
 
 if TYPE_CHECKING:
-    from lacre._catch_up import CatchUpResult
+    from lacre._catch_up import CatchUpOptions, CatchUpResult
     from lacre._core import _Body, _Headers
     from lacre._generated.routes import TypedRoutes
 else:
@@ -138,21 +137,11 @@ class BaseReceiver(TypedRoutes):
         settings = await self._require_settings(request)
         await settle(self._attempt.asker(settings)(settings.store.forget, settings.namespace, id.strip()))
 
-    async def _catch_up(
-        self, run: Callable[..., Any], query: tuple[str, str, str, datetime], request: Any
-    ) -> CatchUpResult:
-        from lacre._catch_up import CatchUpResult, missed_events
+    async def _catch_up(self, run: Callable[..., Any], options: CatchUpOptions, request: Any) -> CatchUpResult:
+        from lacre._catch_up import catch_up
 
-        settings, result = await self._require_settings(request), CatchUpResult()
-        for event in await settle(run(missed_events, *query, settings.store.retention_millis)):
-            try:
-                outcome = (await self._dispatch(settings, event, None, request)).outcome
-            except Exception:
-                # `on_error` has had the reason.
-                outcome = "failed"
-                result.failed_ids.append(event["id"])
-            setattr(result, outcome, getattr(result, outcome) + 1)
-        return result
+        settings = await self._require_settings(request)
+        return await catch_up(options, settings.store, lambda body: self._dispatch(settings, body, None, request), run)
 
 
 async def refusal(on_error: ErrorHandler, error: WebhookError) -> Reply:

@@ -5,6 +5,7 @@ from typing import Any, Literal, Protocol, Self, TypeAlias, final
 from lacre.events import Event
 
 __all__ = [
+    "CatchUp",
     "Diagnosis",
     "MemoryClaims",
     "Router",
@@ -81,6 +82,25 @@ class Router:
 class MemoryClaims:
     def __new__(cls, capacity: int | None, retention: float) -> Self: ...
     def run(self, operation: str, claim: tuple[str, str, str], millis: int | None = None) -> str: ...
+
+@final
+class CatchUp:
+    def __new__(
+        cls,
+        retention_millis: int | None,
+        *,
+        url: str,
+        api_key: str,
+        endpoint: str,
+        since: datetime,
+        organization: str | None = None,
+        limit: int | None = None,
+    ) -> Self: ...
+    def request(self) -> tuple[str, list[tuple[str, str]]] | None: ...
+    def read(self, status: int, retry_after: str, request_id: str, body: bytes) -> int: ...
+    def current(self) -> str | None: ...
+    def record(self, outcome: str) -> None: ...
+    def result(self) -> dict[str, Any]: ...
 
 def find_challenge(headers: _Headers) -> str | None: ...
 def parse_json(body: bytes) -> Any: ...

@@ -1,8 +1,7 @@
 from __future__ import annotations
 
 import operator
-from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from lacre._attempt import Attempt
 from lacre._base_receiver import BaseReceiver, refusal
@@ -13,7 +12,7 @@ from lacre._reply import Reply, reply_for
 from lacre._settings import Settings
 
 if TYPE_CHECKING:
-    from lacre._catch_up import CatchUpResult
+    from lacre._catch_up import CatchUpOptions, CatchUpResult
     from lacre._core import _Body, _Headers
 
 
@@ -44,6 +43,6 @@ class Receiver(BaseReceiver):
         """Lets a deliberate resend of a done event run again."""
         run_now(self._forget(id, request))
 
-    def catch_up(self, *, url: str, api_key: str, endpoint: str, since: datetime, request: Any = None) -> CatchUpResult:
+    def catch_up(self, *, request: Any = None, **options: Unpack[CatchUpOptions]) -> CatchUpResult:
         """Fetches the events that this endpoint missed, and dispatches them oldest first."""
-        return run_now(self._catch_up(operator.call, (url, api_key, endpoint, since), request))
+        return run_now(self._catch_up(operator.call, options, request))

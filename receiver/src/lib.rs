@@ -16,12 +16,14 @@
 //! # Ok::<(), lacre::Error>(())
 //! ```
 //!
-//! The `sqlite` and `postgres` features add stores on `sqlx` pools.
+//! The `sqlite` and `postgres` features add stores on `sqlx` pools, and `catch-up` adds `Receiver::catch_up`.
 
 mod attempt;
 #[cfg(feature = "axum")]
 mod axum_adapter;
 mod builder;
+#[cfg(feature = "catch-up")]
+mod catch_up;
 mod delivery;
 mod receiver;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
@@ -31,6 +33,8 @@ pub mod testing;
 
 pub use builder::{Builder, Failure};
 pub use delivery::Delivery;
+#[cfg(feature = "catch-up")]
+pub use lacre::events_api::{CatchUpOptions, CatchUpResult};
 pub use lacre::receive::{Outcome, Reply};
 pub use receiver::Receiver;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]

@@ -92,6 +92,10 @@ impl<DB: Dialect> SqlStore<DB> {
 }
 
 impl<DB: Dialect> Store for SqlStore<DB> {
+    fn retention_millis(&self) -> Option<u64> {
+        self.retention_millis.map(|millis| millis as u64)
+    }
+
     fn run<'a>(
         &'a self,
         operation: Operation,

@@ -17,6 +17,11 @@ pub trait Store: Any + Send + Sync {
         claim: Claim<'a>,
         lease: Lease,
     ) -> BoxFuture<'a, Result<Signal, BoxError>>;
+
+    /// How long a done id is kept; none for good.
+    fn retention_millis(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// Claims in this process's memory: by default 100,000 done ids, for 35 days. A restart or a second
@@ -45,5 +50,9 @@ impl Store for MemoryStore {
     ) -> BoxFuture<'a, Result<Signal, BoxError>> {
         let mut claims = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         Box::pin(ready(Ok(claims.run(operation, claim, lease.millis(), SystemTime::now().into()))))
+    }
+
+    fn retention_millis(&self) -> Option<u64> {
+        Some(self.0.lock().unwrap_or_else(PoisonError::into_inner).retention_millis())
     }
 }

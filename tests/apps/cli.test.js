@@ -257,7 +257,7 @@ test("forward gives the API's reason for a refusal, and shows no token of the ap
   const flags = ["--from", sender.url, "--to", `${app.replace("//", "//u:segredo@")}/?t=segredo`, "--api-key", key];
   const forward = (...more) => lacre(["forward", ...flags, ...more, "--since", "0", "--once"]);
   expect((await forward()).stderr).toBe(`Forwarding events to ${app}/\n`);
-  expect((await forward("--organization", "org_2")).stderr).toContain("403 Forbidden. Only an operator");
+  expect((await forward("--organization", "org_2")).stderr).toMatch(/403 to request req_\w+\. Only an operator/);
 });
 
 test("trigger says so when an https address speaks plain HTTP", async () => {

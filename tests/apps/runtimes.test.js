@@ -86,7 +86,7 @@ test("Jest and Vitest, with jsdom and fake timers", async () => {
   }
 });
 
-test("a Worker that only verifies is built by Wrangler into at most 64 KiB", async () => {
+test("a Worker that only verifies is built by Wrangler into at most 72 KiB", async () => {
   const files = {
     "wrangler.json": JSON.stringify({
       name: "verifier",
@@ -106,7 +106,7 @@ test("a Worker that only verifies is built by Wrangler into at most 64 KiB", asy
   const shipped = readdirSync(`${cwd}/out`).filter((name) => /\.(js|wasm)$/.test(name));
   const bytes = shipped.reduce((sum, name) => sum + gzipSync(readFileSync(`${cwd}/out/${name}`)).length, 0);
   console.log(`The Worker ships ${(bytes / 1024).toFixed(1)} KiB gzipped.`);
-  expect([shipped.length, bytes <= 64 * 1024]).toEqual([2, true]);
+  expect([shipped.length, bytes <= 72 * 1024]).toEqual([2, true]);
 
   const worker = await startServer("npx", ["wrangler", "dev", "--ip", "127.0.0.1", "--port", "PORT"], { cwd, env });
   expect([(await post(worker.url, signed())).status, (await post(worker.url, forged(signed()))).status]).toEqual([

@@ -1,8 +1,8 @@
 //! The core's fixed tables, for the facades. As source they cost no call, and bundlers drop the
 //! ones that an app does not use.
 
-use lacre::receive::{self, Fault, Next, Operation, Outcome, Signal, Statements, Step, catch_up};
-use lacre::{Code, Error};
+use lacre::receive::{self, Fault, Next, Operation, Outcome, Signal, Statements, Step};
+use lacre::{Code, Error, events_api};
 use serde_json::{Value, json};
 
 pub fn constants() -> Vec<(&'static str, Value)> {
@@ -15,7 +15,8 @@ pub fn constants() -> Vec<(&'static str, Value)> {
         ("FLOW", Step::ALL.iter().map(|&(step, name)| (name, transitions(step))).collect()),
         ("MAX_HOLD_MILLIS", json!(receive::MAX_HOLD_MILLIS)),
         ("STORE_TIMEOUT_MILLIS", json!(receive::STORE_TIMEOUT_MILLIS)),
-        ("CATCH_UP", catch_up_rules()),
+        ("API_TIMEOUT_SECONDS", json!(events_api::TIMEOUT_SECONDS)),
+        ("REQUEST_ID_HEADER", json!(events_api::REQUEST_ID_HEADER)),
         ("VOLATILE_RETENTION_SECONDS", json!(receive::VOLATILE_RETENTION_SECONDS)),
         ("SQLITE", statements(receive::SQLITE)),
         ("POSTGRES", statements(receive::POSTGRES)),
@@ -38,6 +39,7 @@ pub fn javascript_constants() -> Vec<(&'static str, Value)> {
         // All that a Worker which only verifies can meet, so that it ships no others.
         ("BODY_FAULTS", faults().filter(|(name, _)| name.starts_with("body_")).collect()),
         ("CHALLENGE_HEADER", json!(receive::CHALLENGE_HEADER)),
+        ("D1_CATCH_UP_LIMITS", json!([false, true].map(events_api::events_per_d1_invocation))),
         ("OPERATIONS", Operation::ALL.iter().map(|(_, name)| *name).collect()),
         ("SIGNALS", Signal::ALL.iter().map(|(_, name)| *name).collect()),
     ];
@@ -46,18 +48,6 @@ pub fn javascript_constants() -> Vec<(&'static str, Value)> {
 
 fn faults() -> impl Iterator<Item = (&'static str, String)> {
     Fault::ALL.iter().map(|&(fault, name)| (name, Error::from(fault).to_string()))
-}
-
-fn catch_up_rules() -> Value {
-    json!({
-        "page_size": catch_up::PAGE_SIZE,
-        "missed_statuses": catch_up::MISSED_STATUSES,
-        "summary_fields": catch_up::SUMMARY_FIELDS,
-        "max_rate_limit_waits": catch_up::MAX_RATE_LIMIT_WAITS,
-        "default_wait_seconds": catch_up::DEFAULT_WAIT_SECONDS,
-        "max_wait_seconds": catch_up::MAX_WAIT_SECONDS,
-        "timeout_seconds": catch_up::TIMEOUT_SECONDS,
-    })
 }
 
 fn reply(outcome: Outcome) -> Value {

@@ -1,9 +1,10 @@
-//! The core for Node. `npm/src/core.ts` describes this surface, whose two classes are
+//! The core for Node. `npm/src/core.ts` describes this surface, whose classes are
 //! here functions of a handle.
 
 #![allow(clippy::too_many_arguments, reason = "flat arguments cross the boundary fastest")]
 #![allow(missing_docs, reason = "core.ts has them")]
 
+pub mod catch_up;
 mod handles;
 pub mod keyring;
 pub mod receive;

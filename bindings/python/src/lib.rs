@@ -1,6 +1,7 @@
 //! The core as `lacre._core`. `python/lacre/_core.pyi` describes this surface.
 
 mod arguments;
+mod catch_up;
 mod headers;
 mod json;
 mod receive;
@@ -12,6 +13,8 @@ use pyo3::prelude::*;
 
 #[pymodule(gil_used = false)]
 mod _core {
+    #[pymodule_export]
+    use crate::catch_up::CatchUp;
     #[pymodule_export]
     use crate::json::parse_json;
     #[pymodule_export]

@@ -7,6 +7,7 @@
 extern crate alloc;
 
 mod body;
+pub mod catch_up;
 pub mod keyring;
 pub mod receive;
 

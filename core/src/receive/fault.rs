@@ -32,8 +32,6 @@ faults! {
         "the lease ran out and another attempt took the event. Set a longer lease, or shorten the handler. \
          If it happens every time, the transaction is on another database than the store's.";
     StoreUnavailable = "store_unavailable", StoreUnavailable, "the store failed, or did not answer in time.";
-    SinceForgotten = "since_forgotten", OptionInvalid,
-        "since is older than the store remembers, so events could run twice. Pick a later one, or a longer retention.";
     NotCommitted = "not_committed", HandlerFailed,
         "the handler put the claim in a transaction, and returned without committing it. The event is not done.";
     ErrorResponse = "error_response", HandlerFailed,

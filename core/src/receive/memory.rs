@@ -53,6 +53,11 @@ impl MemoryClaims {
         })
     }
 
+    /// How long a done id is kept.
+    pub fn retention_millis(&self) -> u64 {
+        self.retention_millis
+    }
+
     /// Performs one operation. The lease counts only for a claim or a renewal.
     pub fn run(&mut self, operation: Operation, claim: Claim, lease_millis: u32, now: UnixTime) -> Signal {
         // A namespace holds no control character, so the tab is unambiguous.

@@ -4,8 +4,6 @@
 //! A request is verified, then [admitted](Admission), then taken through the [`Step`]s of a claim
 //! on its id. Its [`Outcome`] decides the [`Reply`].
 
-pub mod catch_up;
-
 mod admission;
 mod fault;
 mod flow;

@@ -1,5 +1,6 @@
 import {
   admitStored,
+  CatchUp,
   checkPattern,
   initSync,
   Keyring,
@@ -18,6 +19,7 @@ export function instantiate(module: WebAssembly.Module): Core {
   // Named one by one, so that the glue's own loader, which fetches, stays out of the bundle.
   return {
     admitStored,
+    CatchUp,
     narrowJson,
     checkPattern,
     Keyring,

@@ -9,6 +9,7 @@ declare module "#wasm-glue" {
   type Core = import("../core.js").Core;
   export function initSync(options: { module: WebAssembly.Module }): void;
   export const admitStored: Core["admitStored"];
+  export const CatchUp: Core["CatchUp"];
   export const narrowJson: Core["narrowJson"];
   export const checkPattern: Core["checkPattern"];
   export const Keyring: Core["Keyring"];

@@ -36,6 +36,7 @@ function withClasses(addon: Addon): Core {
   return {
     ...addon,
     Keyring: classOf(addon, "newKeyring", ["verify", "admit", "sign", "challengeResponse", "diagnose", "free"]),
+    CatchUp: classOf(addon, "newCatchUp", ["request", "read", "missedIds", "current", "record", "result"]),
     MemoryClaims: classOf(addon, "newClaims", ["run"]),
   } as unknown as Core;
 }

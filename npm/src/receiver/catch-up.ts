@@ -1,6 +1,9 @@
-import { coded, invalidOption, WebhookHandlingError } from "../errors.js";
-import { CATCH_UP, FAULTS } from "../generated/rules.js";
+import { core } from "#backend";
+import type { CatchUp } from "../core.js";
+import { callCore, classify, invalidOption, WebhookError } from "../errors.js";
+import { API_TIMEOUT_SECONDS, REQUEST_ID_HEADER } from "../generated/rules.js";
 import { checkOptions } from "../options.js";
+import type { Store } from "../stores/store.js";
 
 export interface CatchUpOptions {
   /** The API's address, with or without `/v1`. */
@@ -10,84 +13,98 @@ export interface CatchUpOptions {
   endpoint: string | undefined;
   /** Events created from then on are looked at. */
   since: Date;
+  /** Whose events to read, with a platform's or an operator's key. */
+  organization?: string | undefined;
+  /** The most handlers to run. By default there is none, but on D1. */
+  limit?: number | undefined;
 }
 
 export interface CatchUpResult {
+  /** The events that the API listed, missed or not. */
+  scanned: number;
   handled: number;
+  queued: number;
   duplicate: number;
   unhandled: number;
   failed: number;
-  /** Running again retries just these. */
+  /** Running again retries these. */
   failedIds: string[];
+  /** Missed events that the run stopped short of, at its limit or because the store failed. */
+  remaining: number;
 }
 
-interface ListedEvent {
-  id: string;
-  webhook_deliveries?: { webhook_endpoint: string; status: string }[];
-  [field: string]: unknown;
-}
+type Counts = [number, number, number, number, number, number];
 
-/** The events that the endpoint missed, oldest first, as they would have been delivered. */
-export async function missedEvents(
+/** Does the I/O of the core's catch-up. `dispatch` throws unless its event may be acknowledged. */
+export async function catchUp(
   options: CatchUpOptions,
-  retentionMillis: number | undefined,
-): Promise<ListedEvent[]> {
-  checkOptions(options, { url: "any", apiKey: "string", endpoint: "string", since: "any" });
-  const [apiKey = "", endpoint] = [options.apiKey?.trim(), options.endpoint?.trim()];
-  const since = new Date(options.since ?? Number.NaN);
-  if (!/^[!-~]+$/.test(apiKey) || !endpoint || endpoint.includes("/")) {
-    throw invalidOption("catchUp needs apiKey, and as endpoint its id, which is not its URL.");
-  }
-  if (Number.isNaN(since.getTime())) throw invalidOption("since must be a valid Date.");
-  if (Date.now() - since.getTime() > (retentionMillis ?? Number.POSITIVE_INFINITY)) throw coded(FAULTS.since_forgotten);
-
-  const url = eventsUrl(options.url);
-  url.searchParams.set("limit", `${CATCH_UP.page_size}`);
-  url.searchParams.set("created_at[gte]", since.toISOString());
-  const isMissed = (delivery: { webhook_endpoint: string; status: string }) =>
-    delivery.webhook_endpoint === endpoint && (CATCH_UP.missed_statuses as readonly string[]).includes(delivery.status);
-  const missed: ListedEvent[] = [];
-  for (;;) {
-    const page = await fetchPage(url, apiKey);
-    for (const event of page.data.filter((event) => event.webhook_deliveries?.some(isMissed))) {
-      for (const field of CATCH_UP.summary_fields) delete event[field];
-      missed.push(event);
+  { store, namespace }: { store: Store; namespace: string },
+  dispatch: (payload: string) => Promise<{ outcome: string }>,
+): Promise<CatchUpResult> {
+  const run = begin(options, store);
+  try {
+    for (let request = run.request(); request; request = run.request()) await ask(run, request);
+    const done = new Set(await store.doneAmong?.(namespace, items(run.missedIds())));
+    for (let event = run.current(); event; event = run.current()) {
+      const id = event.slice(0, event.indexOf("\n"));
+      run.record(done.has(id) ? "duplicate" : await outcomeOf(dispatch(event.slice(id.length + 1))));
     }
-    const last = page.data.at(-1)?.id;
-    if (!page.has_more) return missed.reverse();
-    if (!last || last === url.searchParams.get("starting_after"))
-      throw apiFailed("has more pages, but does not advance.");
-    url.searchParams.set("starting_after", last);
+    const fields = items(run.result());
+    const [scanned, handled, queued, duplicate, unhandled, remaining] = fields.splice(0, 6).map(Number) as Counts;
+    return { scanned, handled, queued, duplicate, unhandled, failed: fields.length, failedIds: fields, remaining };
+  } finally {
+    run.free?.();
   }
 }
 
-function eventsUrl(address: string | URL): URL {
-  const text = `${address}`.trim();
-  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) throw invalidOption("url must be the API's http(s) address.");
-  const url = new URL(text);
-  // `fetch` would refuse it too, and quote the password.
-  if (url.username || url.password) throw invalidOption("url must hold no login. The key goes in apiKey.");
-  url.pathname = `${url.pathname.replace(/(\/v1(\/events)?)?\/*$/, "")}/v1/events`;
-  return url;
+function begin(options: CatchUpOptions, { retentionMillis, catchUpLimit }: Store): CatchUp {
+  checkOptions(options, {
+    url: "any",
+    apiKey: "string",
+    endpoint: "string",
+    since: "any",
+    organization: "string",
+    limit: "number",
+  });
+  const { url, apiKey = "", endpoint = "", organization, limit = catchUpLimit } = options;
+  const since = new Date(options.since ?? Number.NaN).getTime();
+  if (Number.isNaN(since)) throw invalidOption("since must be a valid Date.");
+  return callCore(
+    () => new core.CatchUp(`${url}`, apiKey, endpoint, organization, since, limit, retentionMillis, Date.now()),
+  );
 }
 
-async function fetchPage(url: URL, apiKey: string): Promise<{ data: ListedEvent[]; has_more: boolean }> {
-  for (let waits = 0; ; waits++) {
-    const signal = AbortSignal.timeout(CATCH_UP.timeout_seconds * 1000);
-    // A redirect is not followed: the key is for this address alone.
-    const request = fetch(url, { headers: { authorization: `Bearer ${apiKey}` }, redirect: "manual", signal });
-    const response = await request.catch((cause: unknown) => Promise.reject(apiFailed("could not be reached.", cause)));
-    const page = await response.json().catch(() => undefined);
-    if (response.ok && Array.isArray(page?.data)) return page;
-    if (response.status !== 429 || waits === CATCH_UP.max_rate_limit_waits) {
-      throw apiFailed(`answered ${response.status}, with no list of events. Check the url and the key.`);
-    }
-    const asked = Number.parseInt(response.headers.get("retry-after") ?? "", 10);
-    const seconds = Math.min(asked >= 0 ? asked : CATCH_UP.default_wait_seconds, CATCH_UP.max_wait_seconds);
-    await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+async function ask(run: CatchUp, request: string): Promise<void> {
+  const [url = "", ...fields] = items(request);
+  const headers = new Headers();
+  while (fields.length) headers.set(...(fields.splice(0, 2) as [string, string]));
+  let answer: Parameters<CatchUp["read"]> = [0, "", "", new Uint8Array()];
+  let cause: unknown;
+  try {
+    const signal = AbortSignal.timeout(API_TIMEOUT_SECONDS * 1000);
+    const response = await fetch(url, { headers, redirect: "manual", signal });
+    const header = (name: string) => response.headers.get(name) ?? "";
+    const body = new Uint8Array(await response.arrayBuffer());
+    answer = [response.status, header("retry-after"), header(REQUEST_ID_HEADER), body];
+  } catch (error) {
+    cause = error;
+  }
+  try {
+    const millis = run.read(...answer);
+    if (millis) await new Promise((resolve) => setTimeout(resolve, millis));
+  } catch (thrown) {
+    throw Object.assign(classify(thrown) as Error, cause && { cause });
   }
 }
 
-function apiFailed(what: string, cause?: unknown): WebhookHandlingError {
-  return new WebhookHandlingError("api_failed", `the events API ${what}`, { cause });
+/** `onError` has had the reason for a failure. Anything may be thrown, and only lacre's codes are outcomes. */
+function outcomeOf(reply: Promise<{ outcome: string }>): Promise<string> {
+  return reply.then(
+    ({ outcome }) => outcome,
+    (error) => (error instanceof WebhookError ? error.code : "handler_failed"),
+  );
+}
+
+function items(list: string): string[] {
+  return list.split("\n").slice(0, -1);
 }

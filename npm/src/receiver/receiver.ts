@@ -11,7 +11,7 @@ import { type HeaderSource, readHeader, readHeaders } from "../headers.js";
 import { checkSize } from "../read-body.js";
 import { type Awaitable, isThenable } from "../stores/store.js";
 import { Attempt, type Job } from "./attempt.js";
-import { type CatchUpOptions, type CatchUpResult, missedEvents } from "./catch-up.js";
+import { type CatchUpOptions, type CatchUpResult, catchUp } from "./catch-up.js";
 import type { Context, Delivery, Foreign } from "./delivery.js";
 import type { Incoming } from "./incoming.js";
 import { type Reply, replyFor } from "./reply.js";
@@ -97,17 +97,7 @@ export class Receiver<Env = Foreign, Checked extends boolean = true> {
   /** Fetches the events that this endpoint missed, and dispatches them oldest first. */
   async catchUp(options: CatchUpOptions, context?: Partial<Context<Env>>): Promise<CatchUpResult> {
     const settings = await this.#requireSettings(context);
-    const result: CatchUpResult = { handled: 0, duplicate: 0, unhandled: 0, failed: 0, failedIds: [] };
-    for (const event of await missedEvents(options, settings.store.retentionMillis)) {
-      try {
-        const { outcome } = await this.#dispatch(settings, event, context);
-        result[outcome as "handled" | "duplicate" | "unhandled"]++;
-      } catch {
-        // `onError` has had the reason.
-        result.failed = result.failedIds.push(event.id);
-      }
-    }
-    return result;
+    return catchUp(options, settings, (payload) => this.#dispatch(settings, payload, context));
   }
 
   readonly #respond = (incoming: Incoming): Promise<Reply> => {

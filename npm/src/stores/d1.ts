@@ -1,5 +1,5 @@
 import { invalidOption } from "../errors.js";
-import { SQLITE } from "../generated/rules.js";
+import { D1_CATCH_UP_LIMITS, SQLITE } from "../generated/rules.js";
 import { type Parameter, type Row, SqlStore, type SqlStoreOptions } from "./sql.js";
 import type { Claim } from "./store.js";
 
@@ -16,6 +16,16 @@ export class D1Store extends SqlStore {
     super(SQLITE, options);
     if (typeof database?.prepare !== "function") throw invalidOption("D1Store takes a D1 binding, such as env.DB.");
     this.#database = database;
+  }
+
+  get catchUpLimit(): number {
+    return D1_CATCH_UP_LIMITS[this.retentionMillis === undefined ? 0 : 1];
+  }
+
+  async doneAmong(namespace: string, ids: string[]): Promise<string[]> {
+    // The first claim makes a table that is missing, or reports what else is wrong.
+    const row = await this.execute(SQLITE.done_among, [namespace, JSON.stringify(ids)]).catch(() => undefined);
+    return row ? JSON.parse(row.state as string) : [];
   }
 
   enlist(): never {

@@ -36,6 +36,10 @@ export interface Store {
   statement?(claim: Claim): unknown;
   /** Whether the id is done. Asked after `enlist` or `statement`. */
   confirm?(claim: Claim): Awaitable<boolean>;
+  /** Which of these ids are done, so that `catchUp` need not claim each to find out. */
+  doneAmong?(namespace: string, ids: string[]): Awaitable<string[]>;
+  /** How many handlers `catchUp` runs by default, where queries are rationed. */
+  readonly catchUpLimit?: number | undefined;
 }
 
 export interface StoreOptions {

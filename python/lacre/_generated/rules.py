@@ -38,7 +38,6 @@ FAULTS: dict[str, Any] = {
     "not_committed": "handler_failed: the handler put the claim in a transaction, and returned without committing it. The event is not done.",
     "other_database": "option_invalid: delivery.complete() was given a transaction on another database than the store's. Put the store on yours.",
     "outside_transaction": "option_invalid: no transaction is open on what delivery.complete() was given, so the id would commit without your writes.",
-    "since_forgotten": "option_invalid: since is older than the store remembers, so events could run twice. Pick a later one, or a longer retention.",
     "store_unavailable": "store_unavailable: the store failed, or did not answer in time.",
 }
 
@@ -83,15 +82,9 @@ MAX_HOLD_MILLIS: Final = 900000
 
 STORE_TIMEOUT_MILLIS: Final = 5000
 
-CATCH_UP: dict[str, Any] = {
-    "default_wait_seconds": 5,
-    "max_rate_limit_waits": 10,
-    "max_wait_seconds": 300,
-    "missed_statuses": ["failed", "discarded"],
-    "page_size": 100,
-    "summary_fields": ["pending_webhooks", "webhook_deliveries"],
-    "timeout_seconds": 30,
-}
+API_TIMEOUT_SECONDS: Final = 30
+
+REQUEST_ID_HEADER: Final = "x-request-id"
 
 VOLATILE_RETENTION_SECONDS: Final = 3024000
 
@@ -99,6 +92,7 @@ SQLITE: dict[str, Any] = {
     "claim": "INSERT INTO lacre_claims (namespace, id, token, done, expires_at)\nVALUES (:namespace, :id, :token, 0, CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER) + :millis)\nON CONFLICT (namespace, id) DO UPDATE SET\n  token = iif(expires_at <= excluded.expires_at - :millis, excluded.token, token),\n  done = iif(expires_at <= excluded.expires_at - :millis, 0, done),\n  expires_at = iif(expires_at <= excluded.expires_at - :millis, excluded.expires_at, expires_at)\nRETURNING CASE WHEN done THEN 'done' WHEN token = :token THEN 'acquired' ELSE 'in_progress' END AS state;",
     "complete": "INSERT INTO lacre_claims (namespace, id, token, done, expires_at)\nVALUES (:namespace, :id, :token, 1, CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER) + :millis)\nON CONFLICT (namespace, id) DO UPDATE SET done = 1, expires_at = excluded.expires_at WHERE token = excluded.token\nRETURNING 'done' AS state;",
     "confirm": "SELECT 'done' AS state FROM lacre_claims WHERE namespace = :namespace AND id = :id AND done;",
+    "done_among": "SELECT json_group_array(id) AS state FROM lacre_claims\nWHERE namespace = ?1 AND done AND id IN (SELECT value FROM json_each(?2));",
     "enlist": "INSERT INTO lacre_claims (namespace, id, token, done, expires_at)\nVALUES (\n  :namespace, :id,\n  coalesce((SELECT token FROM lacre_claims WHERE namespace = :namespace AND id = :id AND token = :token), ''),\n  1, CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER) + :millis\n)\nON CONFLICT (namespace, id) DO UPDATE SET done = 1, expires_at = excluded.expires_at;",
     "forget": "DELETE FROM lacre_claims WHERE namespace = :namespace AND id = :id AND done;",
     "release": "DELETE FROM lacre_claims WHERE namespace = :namespace AND id = :id AND token = :token AND NOT done;",
