@@ -61,3 +61,29 @@ test("Next.js builds and runs with Turbopack, with webpack, and standalone", asy
     await app.kill();
   }
 });
+
+test("in next dev, an edited handler replaces itself in a receiver from another file", async () => {
+  const route = (...words) => `
+    import { receiver } from "../../receiver.js";
+    ${words.map((word) => `receiver.on("invoice.paid", () => console.log("ran ${word}"));`).join("")}
+    export const POST = receiver.fetch;`;
+  const shared = `
+    import { MemoryStore, Receiver } from "lacre";
+    export const receiver = new Receiver({ secret: process.env.WEBHOOK_SECRET, store: new MemoryStore() });`;
+  const cwd = await installApp({
+    example: "nextjs",
+    files: { "receiver.js": shared, "app/hooks/route.js": route("old") },
+  });
+  const app = await startServer("npx", ["next", "dev", "--hostname", "127.0.0.1"], { cwd });
+  const shows = (text) =>
+    eventually(async () => {
+      await post(`${app.url}/hooks`, signed());
+      expect(app.stdout + app.stderr).toContain(text);
+    }, 120_000);
+  await shows("ran old");
+  writeFiles(cwd, { "app/hooks/route.js": route("new") });
+  await shows("ran new");
+  expect(app.stdout + app.stderr).not.toContain("given twice");
+  writeFiles(cwd, { "app/hooks/route.js": route("one", "another") });
+  await shows("given twice");
+});

@@ -230,3 +230,8 @@ describe("code written for svix's Webhook gets the event from verify", () => {
     });
   });
 });
+
+test("outside development, a pattern that is given again later is still refused", async () => {
+  await receiver.handle(...signed());
+  expect(() => receiver.on("*", () => {})).toThrow("given twice");
+});

@@ -1,5 +1,6 @@
 import { core } from "#backend";
 import { answerFetch, type WorkerContext } from "../adapters/fetch.js";
+import { HotReload } from "../adapters/hot-reload.js";
 import { answerLambda, type LambdaEvent, type LambdaResult } from "../adapters/lambda.js";
 import { answerNode, type NodeRequest, type NodeResponse, replyToNode } from "../adapters/node.js";
 import { asBytes, type Body, bytesOf, parseJson } from "../body.js";
@@ -29,6 +30,7 @@ export type OptionsFunction<Env, Checked extends boolean> = (
 export class Receiver<Env = Foreign, Checked extends boolean = true> {
   readonly #source: Settings | OptionsFunction<Env, Checked>;
   readonly #handlers: Handler[] = [];
+  readonly #hotReload = new HotReload();
   #patterns = "";
 
   constructor(options: ReceiverOptions<Checked> | OptionsFunction<Env, Checked>) {
@@ -45,6 +47,11 @@ export class Receiver<Env = Foreign, Checked extends boolean = true> {
     }
     // Calling a generator runs none of it, so its event would be marked done unhandled.
     if (/GeneratorFunction/.test(handler.constructor.name)) throw invalidOption("a handler must not be a generator.");
+    const replaced = this.#hotReload.replaced(pattern, this.#patterns.match(/\S+/g) ?? []);
+    if (replaced >= 0) {
+      this.#handlers[replaced] = handler;
+      return this;
+    }
     callCore(() => core.checkPattern(pattern, this.#patterns));
     this.#patterns = [this.#patterns, pattern].join(" ");
     this.#handlers.push(handler);
