@@ -114,6 +114,12 @@ codes! {
     StoreUnavailable = "store_unavailable", Handling;
     /// The claim's lease ran out, and another attempt took the event.
     LeaseLost = "lease_lost", Handling;
+    /// The event's transaction committed, and then the handler threw. No retry will run.
+    FailedAfterCommit = "failed_after_commit", Handling;
+    /// An event in the inbox has spent its retries.
+    EventFailed = "event_failed", Handling;
+    /// Events have been due in the inbox for five minutes.
+    InboxStalled = "inbox_stalled", Handling;
     /// An events API did not give the page that was asked for.
     ApiFailed = "api_failed", Handling;
 }

@@ -44,6 +44,7 @@ mod http_headers;
 mod json;
 mod json_cursor;
 mod key;
+mod named;
 mod one_byte;
 mod relayout;
 mod rfc3339;

@@ -14,6 +14,13 @@ CREATE TABLE IF NOT EXISTS lacre_claims (
 -- name: index
 CREATE INDEX IF NOT EXISTS lacre_claims_expiry ON lacre_claims (expires_at) WHERE done AND expires_at IS NOT NULL;
 
+-- name: schema
+{table}
+{index}
+
+-- name: setup
+{schema}
+
 -- name: claim
 -- The update always runs, since RETURNING says nothing of a row that was left alone.
 INSERT INTO lacre_claims (namespace, id, token, done, expires_at)
@@ -44,8 +51,26 @@ VALUES (
 )
 ON CONFLICT (namespace, id) DO UPDATE SET done = 1, expires_at = excluded.expires_at;
 
+-- name: take
+-- First in a transaction of lacre's, which holds the write lock. It leaves a lease that has run out,
+-- so that a handler which commits by itself records nothing.
+INSERT INTO lacre_claims (namespace, id, token, done, expires_at) VALUES (:namespace, :id, :token, 0, 0)
+ON CONFLICT (namespace, id) DO UPDATE SET token = excluded.token, done = 0, expires_at = 0
+WHERE expires_at <= CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER) OR (token = excluded.token AND NOT done)
+RETURNING 'acquired' AS state;
+
+-- name: look
+-- After a `take` that gave no row.
+SELECT iif(done, 'done', 'in_progress') AS state FROM lacre_claims WHERE namespace = :namespace AND id = :id;
+
+-- name: record
+-- Last before the commit. It gives no row if the handler rolled `take` back.
+UPDATE lacre_claims SET done = 1, expires_at = CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER) + :millis
+WHERE namespace = :namespace AND id = :id AND token = :token AND expires_at = 0
+RETURNING 'done' AS state;
+
 -- name: confirm
-SELECT 'done' AS state FROM lacre_claims WHERE namespace = :namespace AND id = :id AND done;
+SELECT 'done' AS state FROM lacre_claims WHERE namespace = :namespace AND id = :id AND token = :token AND done;
 
 -- name: done_among
 -- For D1, which counts queries. ?1 is the namespace; ?2 and the answer are JSON lists of ids.
@@ -61,5 +86,5 @@ DELETE FROM lacre_claims WHERE namespace = :namespace AND id = :id AND done;
 -- name: sweep
 DELETE FROM lacre_claims WHERE (namespace, id) IN (
   SELECT namespace, id FROM lacre_claims
-  WHERE done AND expires_at <= CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER) LIMIT 100
+  WHERE done AND expires_at <= CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER) LIMIT 5000
 );

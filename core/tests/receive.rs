@@ -1,14 +1,14 @@
 //! A receiver's rules.
 
 use lacre::receive::{
-    Admission, Claim, Fault, Lease, MemoryClaims, Next, Operation, Outcome, POSTGRES, SQLITE, Signal, Step, best_match,
-    body_limit, check_namespace, check_pattern, retention_millis,
+    Admission, Claim, Lease, Limit, MemoryClaims, Next, Operation, Outcome, POSTGRES, SQLITE, Signal, Step, best_match,
+    body_limit, check_listed, check_namespace, check_pattern, check_type_field, near_miss, retention_millis,
 };
 use lacre::{Code, UnixTime};
 
 #[test]
 fn the_closest_pattern_wins_in_any_order() {
-    let mut patterns = vec!["a.b_c.d", "a_b.c.d", "a.b_c.*", "a_b_c.*", "a.b.*", "a.*", "*"];
+    let mut patterns = vec!["a.b_c.d", "a_b.c.d", "a.b_c.*", "a_b_c.*", "a.*", "*"];
     while let Some(&closest) = patterns.first() {
         assert_eq!(best_match(patterns.iter().copied(), "a.b_c.d"), Some(0), "{closest}");
         assert_eq!(best_match(patterns.iter().rev().copied(), "a.b_c.d"), Some(patterns.len() - 1), "{closest}");
@@ -40,15 +40,18 @@ fn admission_checks_what_is_expected_with_or_without_the_envelope() {
     let (name, sample) = lacre::catalogue::SAMPLES[0];
     for envelope in [true, false] {
         let admit = |livemode, organization| {
-            let admitted =
-                Admission { envelope, livemode, organization }.admit_stored(sample.as_bytes(), None, ["x", name]);
+            let admitted = Admission { envelope, type_field: None, livemode, organization }.admit_stored(
+                sample.as_bytes(),
+                None,
+                ["x", name],
+            );
             admitted.map(|admitted| (admitted.id, admitted.route)).map_err(|error| error.code())
         };
         assert_eq!(admit(Some(false), Some("org_Sy6Mc2VgL8fBq4Zu")), Ok(("evt_sample".into(), Some(1))));
         assert_eq!(admit(Some(true), None), Err(Code::EventUnexpected));
         assert_eq!(admit(None, Some("org_other")), Err(Code::EventUnexpected));
     }
-    let any = Admission { envelope: false, livemode: None, organization: None };
+    let any = Admission { envelope: false, type_field: None, livemode: None, organization: None };
     assert_eq!(any.admit_stored(b"[1]", Some("msg"), ["a", "*"]).unwrap().route, Some(1));
     assert_eq!(any.admit_stored(br#"{"id":""}"#, None, ["*"]).unwrap_err().code(), Code::OptionInvalid);
     assert!(Admission { livemode: Some(false), ..any }.admit_stored(b"{}", Some("msg"), ["*"]).is_err());
@@ -60,7 +63,7 @@ fn a_request_is_claimed_under_its_header_id() {
     let (_, sample) = lacre::catalogue::SAMPLES[0];
     let headers = webhook.headers("msg_1", now, sample).unwrap();
     let admit = |envelope| {
-        Admission { envelope, livemode: None, organization: None }
+        Admission { envelope, type_field: None, livemode: None, organization: None }
             .admit(webhook.verify(sample, &headers, now).unwrap(), ["*"])
     };
     assert_eq!(admit(false).unwrap().id, "msg_1");
@@ -76,7 +79,7 @@ fn each_outcome_has_its_status() {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    assert_eq!(statuses(200), "handled duplicate unhandled");
+    assert_eq!(statuses(200), "handled queued duplicate unhandled");
     assert_eq!(statuses(204), "challenge");
     assert_eq!(statuses(400), "payload_not_json envelope_invalid event_unexpected body_incomplete");
     assert_eq!(statuses(401), "header_missing header_invalid timestamp_too_old timestamp_too_new signature_mismatch");
@@ -88,6 +91,7 @@ fn each_outcome_has_its_status() {
         let reply = outcome.reply();
         assert_eq!(outcome.is_reported(), [400, 500, 503].contains(&reply.status));
         assert_eq!(reply.headers.contains(&("allow", "POST".into())), reply.status == 405);
+        assert!(reply.headers.contains(&("lacre-outcome", outcome.as_str().into())));
         let body = match reply.status {
             200 => r#"{"received":true}"#.to_owned(),
             204 => String::new(),
@@ -97,32 +101,82 @@ fn each_outcome_has_its_status() {
     }
 }
 
+// Each host follows the table through tests/vectors/flow.json.
 #[test]
-fn only_a_handler_that_took_effect_is_acknowledged() {
-    use Signal::*;
-    let end = |signals: &[Signal]| {
-        let (mut next, mut faults) = (Next::Do(Step::Claim), Vec::new());
-        for &signal in signals {
-            let Next::Do(step) = next else { panic!("ended early") };
-            let (following, fault) = step.after(signal);
-            next = following;
-            faults.extend(fault);
+fn every_flow_ends_and_only_a_handler_that_took_effect_is_acknowledged() {
+    fn walk(step: Step, signals: &mut Vec<Signal>) {
+        assert!(signals.len() < 8, "a loop: {signals:?}");
+        for &(signal, _) in Signal::ALL {
+            signals.push(signal);
+            let transition = step.after(signal);
+            match transition.next {
+                Next::Do(following) => walk(following, signals),
+                Next::Reply(Outcome::Handled) => {
+                    assert!(step == Step::Complete || signal == Signal::Done, "{signals:?}");
+                    assert!(step != Step::Complete || signals[1] == Signal::Returned, "{signals:?}");
+                }
+                Next::Wait => assert_eq!(step.limit(), Limit::Renewal),
+                Next::End => assert!(signals.contains(&Signal::Cancelled), "no reply: {signals:?}"),
+                Next::Reply(_) => {}
+            }
+            signals.pop();
         }
-        let Next::Reply(outcome) = next else { panic!("did not end") };
-        (outcome.as_str(), faults)
+    }
+    walk(Step::Claim, &mut Vec::new());
+    walk(Step::Begin, &mut Vec::new());
+}
+
+#[test]
+fn the_dot_before_a_star_matches_only_a_dot() {
+    assert_eq!(best_match(["invoice.*"], "invoice_item.created"), None);
+    assert_eq!(best_match(["payment_intent.*"], "payment.intent.succeeded"), Some(0));
+    assert_eq!(best_match(["payment.intent.*"], "payment_intent.succeeded"), Some(0));
+}
+
+#[test]
+fn a_near_miss_names_the_type_that_was_meant() {
+    for (typed, meant) in [
+        ("subscription.cancelled", "subscription.canceled"),
+        ("invoice.payed", "invoice.paid"),
+        ("Invoice.Piad", "invoice.paid"),
+        ("invoicePaid", "invoice.paid"),
+        ("\"invoice.paid\"", "invoice.paid"),
+        ("payment_intent.succeded", "payment.intent.succeeded"),
+        ("invoice", "invoice.*"),
+        ("invoices.*", "invoice.*"),
+        ("checkout.sessions.*", "checkout.session.*"),
+        ("invoice.paid.*", "invoice.paid"),
+        ("customer.subscription.updated", "subscription.updated"),
+        ("customer.subscription.*", "subscription.*"),
+    ] {
+        assert_eq!(near_miss(typed).as_deref(), Some(meant), "{typed}");
+        assert!(check_listed(typed).unwrap_err().message().contains(meant));
+    }
+    let listed = lacre::catalogue::SAMPLES.iter().map(|(name, _)| *name);
+    let unknown = ["dispute.created", "payout.*", "price.deleted", "invoice_item.created", "subscription.paused", "é"];
+    for pattern in listed.chain(unknown).chain(["*", "payment.*", "PAYMENT_INTENT.*"]) {
+        assert_eq!(check_listed(pattern), Ok(()), "{pattern}");
+    }
+}
+
+#[test]
+fn an_event_with_no_type_is_refused_unless_a_star_takes_it() {
+    let admit = |type_field, body: &str, pattern| {
+        let admission = Admission { envelope: false, type_field, livemode: None, organization: None };
+        admission.admit_stored(body.as_bytes(), Some("msg"), [pattern]).map(|it| it.route).map_err(|error| error.code())
     };
-    assert_eq!(end(&[Done]), ("duplicate", vec![]));
-    assert_eq!(end(&[InProgress]), ("in_progress", vec![]));
-    assert_eq!(end(&[Failed]), ("store_unavailable", vec![]));
-    assert_eq!(end(&[Acquired, Returned, Done]), ("handled", vec![]));
-    assert_eq!(end(&[Acquired, Returned, Failed]), ("handled", vec![]));
-    assert_eq!(end(&[Acquired, Returned, NotDone]), ("handled", vec![Fault::LeaseLost]));
-    assert_eq!(end(&[Acquired, Failed, Failed]), ("handler_failed", vec![]));
-    assert_eq!(end(&[Acquired, Enlisted, Done]), ("handled", vec![]));
-    assert_eq!(end(&[Acquired, Enlisted, Failed]), ("store_unavailable", vec![]));
-    assert_eq!(end(&[Acquired, Enlisted, NotDone, NotDone]), ("handler_failed", vec![Fault::NotCommitted]));
-    assert!(Signal::ALL.iter().all(|(signal, name)| signal.as_str() == *name));
-    assert!(Operation::ALL.iter().all(|(operation, name)| operation.as_str() == *name));
+    let body = r#"{"event_type":"order.paid","meta":{"kind":"order.sent"},"a.b":"order.lost","type":7}"#;
+    assert_eq!(admit(None, body, "order.*"), Err(Code::EnvelopeInvalid));
+    assert_eq!(admit(None, body, "*"), Ok(Some(0)));
+    for (field, event_type) in [("event_type", "order.paid"), ("meta.kind", "order.sent"), ("a.b", "order.lost")] {
+        assert_eq!(admit(Some(field), body, event_type), Ok(Some(0)));
+        assert_eq!(admit(Some(field), body, "other"), Ok(None));
+        assert_eq!(admit(Some(field), "", "other"), Err(Code::EnvelopeInvalid));
+    }
+    assert_eq!(
+        [(false, "kind"), (true, "kind"), (false, "")].map(|(on, name)| check_type_field(on, name).is_ok()),
+        [true, false, false]
+    );
 }
 
 #[test]
@@ -175,6 +229,6 @@ fn both_databases_have_every_statement() {
             statements.all().any(|(name, sql)| name == *wanted && sql.ends_with(';') && !sql.contains("--"))
         }));
         assert_eq!((statements.schema().matches("CREATE").count(), statements.setup().len()), (2, setup_length));
-        assert_eq!(statements.setup().concat().matches("CREATE").count(), 2);
+        assert!(statements.all().all(|(_, sql)| !sql.replace("{home}", "").replace("{1,52}", "").contains('{')));
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{Either, poll_immediate, select};
-use lacre::receive::{MAX_HOLD_MILLIS, Next, Operation, STORE_TIMEOUT_MILLIS, Signal, Step};
+use lacre::receive::{Action, Fault, MAX_HOLD_MILLIS, Next, Operation, Report, STORE_TIMEOUT_MILLIS, Signal, Step};
 use lacre::{Code, Error};
 use tokio::time::{sleep, timeout};
 
@@ -16,20 +16,21 @@ use crate::{BoxError, Delivery, Failure, Outcome};
 pub(crate) async fn finish(delivery: &Delivery, handler: &Handler) -> Outcome {
     let mut step = Step::Claim;
     loop {
-        let signal = match step {
-            Step::Claim => ask(delivery, Operation::Claim).await,
-            Step::Run => run(delivery, handler).await,
-            Step::Complete => ask(delivery, Operation::Complete).await,
-            Step::Confirm => ask(delivery, Operation::Confirm).await,
-            Step::Release => ask(delivery, Operation::Release).await,
+        let signal = match step.action() {
+            Action::Store(operation) => ask(delivery, operation).await,
+            _ => run(delivery, handler).await,
         };
-        let (next, fault) = step.after(signal);
-        if let Some(error) = fault.map(Error::from) {
+        let transition = step.after(signal);
+        if let Some(Report::Fault(fault)) = transition.report
+            && fault != Fault::StoreUnavailable
+        {
+            let error = Error::from(fault);
             report(delivery, error.code(), error.into());
         }
-        match next {
+        match transition.next {
             Next::Do(following) => step = following,
             Next::Reply(outcome) => return outcome,
+            Next::Wait | Next::End => unreachable!("no signal that leads there is given"),
         }
     }
 }

@@ -94,6 +94,11 @@ impl Settings {
     }
 
     fn admission(&self) -> Admission<'_> {
-        Admission { envelope: self.envelope, livemode: self.livemode, organization: self.organization.as_deref() }
+        Admission {
+            envelope: self.envelope,
+            type_field: None,
+            livemode: self.livemode,
+            organization: self.organization.as_deref(),
+        }
     }
 }

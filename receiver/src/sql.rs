@@ -62,9 +62,15 @@ impl<DB: Dialect> SqlStore<DB> {
     /// On the app's own pool. It creates its table when it first finds it missing.
     pub fn new(pool: Pool<DB>) -> Self {
         let numbered = |sql: String| {
-            sql.replace(":namespace", "$1").replace(":id", "$2").replace(":token", "$3").replace(":millis", "$4").into()
+            sql.replace("{home}", "")
+                .replace(":namespace", "$1")
+                .replace(":id", "$2")
+                .replace(":token", "$3")
+                .replace(":millis", "$4")
+                .into()
         };
-        let statements = DB::STATEMENTS.all().map(|(name, sql)| (name, numbered(sql))).collect();
+        let last = |name| DB::STATEMENTS.sequence(name).pop().unwrap_or_default();
+        let statements = DB::STATEMENTS.all().map(|(name, _)| (name, numbered(last(name)))).collect();
         Self { pool, statements, retention_millis: None, creates_table: true }
     }
 

@@ -1,7 +1,7 @@
 //! The core's fixed tables, for the facades. As source they cost no call, and bundlers drop the
 //! ones that an app does not use.
 
-use lacre::receive::{self, Fault, Next, Operation, Outcome, Signal, Statements, Step};
+use lacre::receive::{self, Fault, Next, Operation, Outcome, Report, Signal, Statements, Step};
 use lacre::{Code, Error, events_api};
 use serde_json::{Value, json};
 
@@ -12,8 +12,13 @@ pub fn constants() -> Vec<(&'static str, Value)> {
         ("ERROR_CLASSES", classes.collect()),
         ("FAULTS", faults().collect()),
         ("REPLIES", Outcome::all().map(|outcome| (outcome.as_str(), reply(outcome))).collect()),
-        ("FLOW", Step::ALL.iter().map(|&(step, name)| (name, transitions(step))).collect()),
-        ("MAX_HOLD_MILLIS", json!(receive::MAX_HOLD_MILLIS)),
+        ("FLOW", Step::ALL.iter().map(|&(step, name)| (name, flow_of(step))).collect()),
+        ("NOTICES", json!({ "refusals": receive::REFUSALS_NOTICE, "unhandled": receive::UNHANDLED_NOTICE })),
+        ("MAX_LOGGED_TYPES", json!(receive::MAX_LOGGED_TYPES)),
+        ("REFUSAL_REPORT_MILLIS", json!(receive::REFUSAL_REPORT_MILLIS)),
+        ("POOL_TIMEOUT_MILLIS", json!(receive::POOL_TIMEOUT_MILLIS)),
+        ("SWEEP_EVERY_MILLIS", json!(receive::SWEEP_EVERY_MILLIS)),
+        ("MISSING_TABLE", json!(receive::MISSING_TABLE)),
         ("STORE_TIMEOUT_MILLIS", json!(receive::STORE_TIMEOUT_MILLIS)),
         ("API_TIMEOUT_SECONDS", json!(events_api::TIMEOUT_SECONDS)),
         ("REQUEST_ID_HEADER", json!(events_api::REQUEST_ID_HEADER)),
@@ -56,25 +61,33 @@ fn reply(outcome: Outcome) -> Value {
     json!({ "status": reply.status, "headers": headers, "body": reply.body, "reported": outcome.is_reported() })
 }
 
-/// For each signal: the next step or the outcome, and the fault to report if there is one.
-fn transitions(step: Step) -> Value {
-    fn name_of<T: PartialEq>(all: &[(T, &'static str)], wanted: T) -> Option<&'static str> {
-        all.iter().find(|(item, _)| *item == wanted).map(|(_, name)| *name)
-    }
+/// A step's action and limit, and for each signal `[next, report, meanwhile]`.
+fn flow_of(step: Step) -> Value {
     let transition = |signal| {
-        let (next, fault) = step.after(signal);
-        let next = match next {
-            Next::Do(step) => name_of(Step::ALL, step),
-            Next::Reply(outcome) => Some(outcome.as_str()),
+        let transition = step.after(signal);
+        let next = match transition.next {
+            Next::Do(step) => step.as_str(),
+            Next::Wait => "wait",
+            Next::Reply(outcome) => outcome.as_str(),
+            Next::End => "end",
         };
-        json!([next, fault.and_then(|fault| name_of(Fault::ALL, fault))])
+        let report = transition.report.map(|report| match report {
+            Report::Thrown => "thrown",
+            Report::Fault(fault) => fault.as_str(),
+        });
+        json!([next, report, transition.meanwhile.map(Step::as_str)])
     };
-    Signal::ALL.iter().map(|&(signal, name)| (name, transition(signal))).collect()
+    let after: Value = Signal::ALL.iter().map(|&(signal, name)| (name, transition(signal))).collect();
+    json!({ "action": step.action().as_str(), "limit": step.limit().as_str(), "after": after })
 }
 
 fn statements(file: Statements) -> Value {
-    let mut all: Value = file.all().filter(|(name, _)| !["table", "index", "guard"].contains(name)).collect();
-    all["schema"] = json!(file.schema());
-    all["setup"] = json!(file.setup());
-    all
+    let only_included =
+        ["table", "index", "close_tables", "lockout", "place", "has_lock", "expiry", "limits_statements"];
+    let value = |(name, text)| match name {
+        "schema" => (name, json!(file.schema())),
+        "setup" | "enlist" | "take_new" => (name, json!(file.sequence(name))),
+        _ => (name, json!(text)),
+    };
+    file.all().filter(|(name, _)| !only_included.contains(name)).map(value).collect()
 }

@@ -5,6 +5,7 @@ use napi::{Env, JsString, Result};
 use napi_derive::napi;
 
 use crate::handles::{self, Handle};
+use crate::receive::{Route, route};
 use crate::refuse;
 use crate::text::Text;
 
@@ -47,13 +48,15 @@ pub fn admit(
     now: f64,
     patterns: Text,
     envelope: bool,
+    type_field: Option<String>,
     livemode: Option<bool>,
     organization: Option<String>,
-) -> Result<Option<u32>> {
-    let admission = Admission { envelope, livemode, organization: organization.as_deref() };
+) -> Result<Route> {
+    let admission =
+        Admission { envelope, type_field: type_field.as_deref(), livemode, organization: organization.as_deref() };
     handles::with(keyring, |keys| {
         let message = keys.verify(body, Headers::new(&id, &timestamp, &signature), UnixTime::try_from_millis(now)?)?;
-        Ok(admission.admit(message, patterns.as_str().split_ascii_whitespace())?.route.map(|index| index as u32))
+        admission.admit(message, patterns.as_str().split_ascii_whitespace()).map(route)
     })
 }
 

@@ -66,7 +66,7 @@ impl Router {
 }
 
 fn admission((envelope, livemode, organization): &Policy) -> Admission<'_> {
-    Admission { envelope: *envelope, livemode: *livemode, organization: organization.as_deref() }
+    Admission { envelope: *envelope, type_field: None, livemode: *livemode, organization: organization.as_deref() }
 }
 
 fn routed(admitted: Admitted) -> (String, Option<usize>) {

@@ -44,12 +44,14 @@ impl Keyring {
         now: f64,
         patterns: &str,
         envelope: bool,
+        type_field: Option<String>,
         livemode: Option<bool>,
         organization: Option<String>,
-    ) -> Result<Option<usize>> {
+    ) -> Result<JsValue> {
         let message = self.0.verify(body, Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?)?;
-        let admission = Admission { envelope, livemode, organization: organization.as_deref() };
-        Ok(admission.admit(message, patterns.split_ascii_whitespace())?.route)
+        let admission =
+            Admission { envelope, type_field: type_field.as_deref(), livemode, organization: organization.as_deref() };
+        Ok(crate::receive::route(admission.admit(message, patterns.split_ascii_whitespace())?))
     }
 
     pub fn sign(&self, id: &str, at: f64, body: &HostBytes) -> Result<String> {

@@ -3,7 +3,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use lacre::UnixTime;
-use lacre::receive::{self, Admission, Claim, Lease};
+use lacre::receive::{self, Admission, Admitted, Claim, Lease};
 use wasm_bindgen::prelude::*;
 
 use crate::Result;
@@ -14,11 +14,28 @@ pub fn admit_stored(
     id: Option<String>,
     patterns: &str,
     envelope: bool,
+    type_field: Option<String>,
     livemode: Option<bool>,
     organization: Option<String>,
-) -> Result<Option<usize>> {
-    let admission = Admission { envelope, livemode, organization: organization.as_deref() };
-    Ok(admission.admit_stored(body, id.as_deref(), patterns.split_ascii_whitespace())?.route)
+) -> Result<JsValue> {
+    let admission =
+        Admission { envelope, type_field: type_field.as_deref(), livemode, organization: organization.as_deref() };
+    Ok(route(admission.admit_stored(body, id.as_deref(), patterns.split_ascii_whitespace())?))
+}
+
+/// The index of the pattern that matches, or else the event's type.
+pub fn route(admitted: Admitted) -> JsValue {
+    admitted.route.map_or_else(|| JsValue::from_str(&admitted.event_type), |index| (index as u32).into())
+}
+
+#[wasm_bindgen(js_name = checkListed)]
+pub fn check_listed(pattern: &str) -> Result<()> {
+    Ok(receive::check_listed(pattern)?)
+}
+
+#[wasm_bindgen(js_name = checkTypeField)]
+pub fn check_type_field(envelope: bool, type_field: &str) -> Result<()> {
+    Ok(receive::check_type_field(envelope, type_field)?)
 }
 
 #[wasm_bindgen(js_name = checkPattern)]
@@ -30,7 +47,13 @@ pub fn check_pattern(pattern: &str, earlier: &str) -> Result<()> {
 pub fn receiver_limits(namespace: &str, shared: bool, lease: Option<f64>, max_body: Option<f64>) -> Result<Vec<u32>> {
     receive::check_namespace(namespace, shared)?;
     let lease = Lease::from_seconds(lease)?;
-    Ok(vec![lease.millis(), lease.renew_every_millis(), lease.retry_after_seconds(), receive::body_limit(max_body)?])
+    Ok(vec![
+        lease.millis(),
+        lease.renew_every_millis(),
+        lease.renewals(),
+        lease.retry_after_seconds(),
+        receive::body_limit(max_body)?,
+    ])
 }
 
 #[wasm_bindgen(js_name = retentionMillis)]

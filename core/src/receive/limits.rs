@@ -11,6 +11,18 @@ pub const MAX_HOLD_MILLIS: u64 = 15 * 60 * 1000;
 /// A store that is silent for this long is down. Some clients would queue the command for good.
 pub const STORE_TIMEOUT_MILLIS: u64 = 5000;
 
+/// How long a transaction may wait for a connection while this process's other handlers hold them.
+pub const POOL_TIMEOUT_MILLIS: u64 = 15_000;
+
+/// A claim first sweeps expired ids if its store last did this long ago, or a whole retention ago.
+pub const SWEEP_EVERY_MILLIS: u64 = 1000;
+
+/// Refusals that strangers can cause are reported at most this often.
+pub const REFUSAL_REPORT_MILLIS: u64 = 60_000;
+
+/// How many types without a handler a receiver logs, each once.
+pub const MAX_LOGGED_TYPES: usize = 1000;
+
 /// How long Redis and memory keep a done id: 35 days, past Chargefy's 30 for a resend.
 pub const VOLATILE_RETENTION_SECONDS: u32 = 35 * 24 * 60 * 60;
 
@@ -47,6 +59,11 @@ impl Lease {
     /// Often enough that one renewal may fail without loss.
     pub fn renew_every_millis(self) -> u32 {
         self.millis / 3
+    }
+
+    /// How many times a handler's lease is renewed before it is [overdue](super::Signal::Overdue).
+    pub fn renewals(self) -> u32 {
+        MAX_HOLD_MILLIS as u32 / self.renew_every_millis()
     }
 
     /// For `Retry-After`: by then a holder that crashed has lost its claim.

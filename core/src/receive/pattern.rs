@@ -42,8 +42,13 @@ fn rank(pattern: &str, event_type: &str) -> Option<(usize, bool)> {
         Some(prefix) => (prefix, event_type.get(..prefix.len())?, prefix.len()),
         None => (pattern, event_type, usize::MAX),
     };
-    // Chargefy sends `payment.intent.succeeded`, and its samples wait for `payment_intent.succeeded`.
-    let unify = |byte: u8| if byte == b'_' { b'.' } else { byte.to_ascii_lowercase() };
-    let matches = pinned.len() == compared.len() && pinned.bytes().map(unify).eq(compared.bytes().map(unify));
-    matches.then(|| (reach, pinned == compared))
+    let is_same = pinned.len() == compared.len() && pinned.bytes().map(unify).eq(compared.bytes().map(unify));
+    // The dot before `*` matches only a dot: `invoice_item.created` is not an invoice's event.
+    let splits_a_word = pinned.ends_with('.') && compared.ends_with('_');
+    (is_same && !splits_a_word).then(|| (reach, pinned == compared))
+}
+
+/// Chargefy sends `payment.intent.succeeded`, and its samples wait for `payment_intent.succeeded`.
+pub(super) fn unify(byte: u8) -> u8 {
+    if byte == b'_' { b'.' } else { byte.to_ascii_lowercase() }
 }

@@ -11,6 +11,9 @@ pub const CHALLENGE_HEADER: &str = "webhook-challenge";
 /// The header that answers a challenge.
 pub const CHALLENGE_RESPONSE_HEADER: &str = "webhook-challenge-response";
 
+/// The header that names each reply's [`Outcome`].
+pub const OUTCOME_HEADER: &str = "lacre-outcome";
+
 const JSON: (&str, &str) = ("content-type", "application/json");
 
 /// What became of a request.
@@ -18,6 +21,8 @@ const JSON: (&str, &str) = ("content-type", "application/json");
 pub enum Outcome {
     /// The handler ran and returned.
     Handled,
+    /// The event is safe in the inbox.
+    Queued,
     /// The id was done before.
     Duplicate,
     /// No pattern matches the type.
@@ -53,7 +58,7 @@ impl Reply {
 impl Outcome {
     /// Every outcome.
     pub fn all() -> impl Iterator<Item = Self> {
-        let successes = [Self::Handled, Self::Duplicate, Self::Unhandled, Self::Challenge];
+        let successes = [Self::Handled, Self::Queued, Self::Duplicate, Self::Unhandled, Self::Challenge];
         successes.into_iter().chain(Code::ALL.iter().copied().map(Self::Refused))
     }
 
@@ -61,6 +66,7 @@ impl Outcome {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Handled => "handled",
+            Self::Queued => "queued",
             Self::Duplicate => "duplicate",
             Self::Unhandled => "unhandled",
             Self::Challenge => "challenge",
@@ -68,7 +74,9 @@ impl Outcome {
         }
     }
 
-    /// Whether the app's owner must hear of it. Strangers can cause the other refusals at will.
+    /// Whether the app's owner hears of it every time. Strangers can cause the other refusals at will,
+    /// so those are reported only for a request with the three headers, and at most once in
+    /// [`REFUSAL_REPORT_MILLIS`](super::REFUSAL_REPORT_MILLIS).
     pub fn is_reported(self) -> bool {
         matches!(self.status(), 400 | 500..)
     }
@@ -81,7 +89,8 @@ impl Outcome {
             Self::Refused(_) => (&[JSON], self.error_body()),
             _ => (&[JSON], r#"{"received":true}"#.to_owned()),
         };
-        let headers = headers.iter().map(|&(name, value)| (name, value.to_owned())).collect();
+        let named = headers.iter().copied().chain([(OUTCOME_HEADER, self.as_str())]);
+        let headers = named.map(|(name, value)| (name, value.to_owned())).collect();
         Reply { outcome: self, status: self.status(), headers, body }
     }
 
@@ -91,7 +100,7 @@ impl Outcome {
 
     fn status(self) -> u16 {
         match self {
-            Self::Handled | Self::Duplicate | Self::Unhandled => 200,
+            Self::Handled | Self::Queued | Self::Duplicate | Self::Unhandled => 200,
             Self::Challenge => 204,
             Self::Refused(Code::BodyIncomplete) => 400,
             Self::Refused(Code::MethodNotAllowed) => 405,

@@ -1,5 +1,7 @@
 //! What every store does.
 
+use crate::named::named;
+
 /// One attempt's hold on an event.
 #[derive(Clone, Copy, Debug)]
 pub struct Claim<'a> {
@@ -11,37 +13,21 @@ pub struct Claim<'a> {
     pub token: &'a str,
 }
 
-/// An atomic operation on a [`Claim`]. One that has nothing to say answers
-/// [`NotDone`](super::Signal::NotDone).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
-    /// Takes a lease if the id is free. Answers acquired, in progress or done.
-    Claim,
-    /// Starts the lease afresh, if it is still this holder's.
-    Renew,
-    /// Records the id and answers done, unless another attempt has taken it.
-    Complete,
-    /// Answers done if the id is recorded. Asked only of a store that joins transactions.
-    Confirm,
-    /// Gives the lease back, if it is still this holder's.
-    Release,
-    /// Drops a done id, whoever completed it, so that it runs again.
-    Forget,
-}
-
-impl Operation {
-    /// Every operation, with the name of its statement.
-    pub const ALL: &[(Self, &str)] = &[
-        (Self::Claim, "claim"),
-        (Self::Renew, "renew"),
-        (Self::Complete, "complete"),
-        (Self::Confirm, "confirm"),
-        (Self::Release, "release"),
-        (Self::Forget, "forget"),
-    ];
-
-    /// Its name in [`ALL`](Self::ALL).
-    pub fn as_str(self) -> &'static str {
-        Self::ALL[self as usize].1
+named! {
+    /// An atomic operation on a [`Claim`], named after its statement. One that has nothing to say
+    /// answers [`NotDone`](super::Signal::NotDone).
+    pub enum Operation {
+        /// Takes a lease if the id is free. Answers acquired, in progress or done.
+        Claim = "claim",
+        /// Starts the lease afresh, if it is still this holder's.
+        Renew = "renew",
+        /// Records the id and answers done, unless another attempt has taken it.
+        Complete = "complete",
+        /// Answers done if this holder recorded the id. Asked only of a store that joins transactions.
+        Confirm = "confirm",
+        /// Gives the lease back, if it is still this holder's.
+        Release = "release",
+        /// Drops a done id, whoever completed it, so that it runs again.
+        Forget = "forget",
     }
 }

@@ -1,0 +1,97 @@
+import { invalidOption } from "../../errors.js";
+import { POSTGRES } from "../../generated/rules.js";
+import { explainEnlistFailure, type Query, type Row, SqlStore, type SqlStoreOptions, type Values } from "../sql.js";
+import type { Claim, ClaimState, Foreign, OpenTransaction, Transactions } from "../store.js";
+import { type Driver, runAll, type Session } from "./driver.js";
+import { driverOf } from "./libraries.js";
+import type { PostgresClient, TransactionOf } from "./types.js";
+
+const LIBRARIES = "pg, postgres.js, Drizzle, Kysely or Prisma";
+
+/** Each statement with `$1` for its parameters, and their names. */
+const numbered = new Map<string, [sql: string, names: string[]]>();
+const transactionsOn = new WeakMap<object, { underWay: number }>();
+
+/** The table of `PostgresStore`, for an app's own migrations. */
+export function postgresSchema(): string {
+  return POSTGRES.schema;
+}
+
+/** Claims in PostgreSQL. Give it a pool, not a connection that also runs your transactions. */
+export class PostgresStore<Client extends PostgresClient = Foreign> extends SqlStore {
+  readonly #driver: Driver;
+
+  constructor(pool: Client, options: SqlStoreOptions = {}) {
+    const driver = driverOf(pool);
+    if (!driver) throw invalidOption(`PostgresStore takes a pool of ${LIBRARIES}, or a function (sql, params) => rows.`);
+    super(POSTGRES, driver.client, options);
+    this.#driver = driver;
+  }
+
+  enlist(claim: Claim, transaction: unknown): Promise<void> {
+    const driver = driverOf(transaction);
+    if (!driver) throw invalidOption(`delivery.complete() takes an open transaction of ${LIBRARIES}.`);
+    const queries = POSTGRES.enlist.map((sql) => this.bind(sql, { ...claim, millis: this.retentionMillis }));
+    return runAll(driver, queries).then(() => undefined, explainEnlistFailure);
+  }
+
+  transactions(): Transactions<TransactionOf<Client>> {
+    const { open, client } = this.#driver;
+    if (!open) {
+      throw invalidOption(
+        `transaction: true needs a pool of ${LIBRARIES}. One connection, a function or an HTTP driver ` +
+          "cannot give each event a transaction. On Neon, use its Pool.",
+      );
+    }
+    const begin = (claim: Claim, lease: number) =>
+      this.withTables(async () => {
+        if (this.isSweepDue()) await this.sweep();
+        return this.#take(await open(lease), { ...claim, millis: this.retentionMillis, lease });
+      });
+    const count = transactionsOn.get(client) ?? { underWay: 0 };
+    transactionsOn.set(client, count);
+    return { begin, isSync: false, count } as Transactions<TransactionOf<Client>>;
+  }
+
+  protected execute(...query: Query): Promise<Row[]> {
+    return this.#driver.query(...query);
+  }
+
+  protected bind(statement: string, values: Values): Query {
+    let known = numbered.get(statement);
+    if (!known) {
+      const names = [...new Set(statement.match(/(?<=:)[a-z]+/g))];
+      known = [statement.replace(/:([a-z]+)/g, (_, name) => `$${names.indexOf(name) + 1}`), names];
+      numbered.set(statement, known);
+    }
+    return [known[0].replaceAll("{home}", this.database.home ?? ""), known[1].map((name) => values[name] ?? null)];
+  }
+
+  protected override async locate(): Promise<string> {
+    const ask = async () => (await this.execute(...this.bind(POSTGRES.locate, { token: "" })))[0]?.state;
+    let home = await ask();
+    if (home === undefined && this.createsTables && !this.database.seen.size) {
+      await this.execute(POSTGRES.setup[0], []);
+      home = await ask();
+    }
+    return (home as string | undefined) ?? (this.database.seen.size ? this.database.home : undefined) ?? "";
+  }
+
+  async #take(session: Session, values: Values): Promise<ClaimState | OpenTransaction> {
+    const stateAfter = async (statements: readonly string[]) => {
+      const queries = statements.map((sql) => this.bind(sql, values));
+      return (await runAll(session, queries))[0]?.state as ClaimState | undefined;
+    };
+    let state: ClaimState | undefined;
+    try {
+      state = session.script
+        ? ((await stateAfter(POSTGRES.take_new)) ?? (await stateAfter([POSTGRES.take])))
+        : await stateAfter([POSTGRES.take, POSTGRES.guard]);
+    } finally {
+      if (state !== "acquired") await session.rollback();
+    }
+    if (state !== "acquired") return state as ClaimState;
+    const { tx, commit, rollback, abandon } = session;
+    return { tx, commit: () => commit([POSTGRES.record, []]), rollback, abandon };
+  }
+}
