@@ -12,16 +12,24 @@ export interface Core {
   secretFromEntropy(entropy: Uint8Array): string;
   admitStored(body: Uint8Array, id: string | undefined, ...admission: Admission): Route;
   checkPattern(pattern: string, earlier: string): void;
+  checkListed(pattern: string): void;
+  checkTypeField(envelope: boolean, typeField: string): void;
   receiverLimits(namespace: string, storeIsShared: boolean, lease?: number, maxBodyBytes?: number): Limits;
   retentionMillis(seconds: number): number | null | undefined;
 }
 
 type Message = [body: Uint8Array, id: string, timestamp: string, signature: string, now: number];
-type Admission = [patterns: string, envelope: boolean, livemode: boolean | undefined, org: string | undefined];
-type Limits = [leaseMillis: number, renewEveryMillis: number, retryAfterSeconds: number, maxBodyBytes: number];
+type Limits = [lease: number, renewEvery: number, renewals: number, retryAfterSeconds: number, maxBodyBytes: number];
+type Admission = [
+  patterns: string,
+  envelope: boolean,
+  typeField: string | undefined,
+  livemode: boolean | undefined,
+  organization: string | undefined,
+];
 
-/** The index of the pattern that matches, if one does. */
-export type Route = number | null | undefined;
+/** The index of the pattern that matches, or else the event's type. */
+export type Route = number | string;
 
 export interface Keyring {
   verify(...message: Message): void;

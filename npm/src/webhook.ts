@@ -46,7 +46,9 @@ export class Webhook {
     const now = this.#keys.now();
     const [id, timestamp, signature] = readHeaders(headers);
     const bytes = borrowBytes(body);
-    callCore(() => this.#keys.keyring.admit(bytes, id, timestamp, signature, now, "", true, undefined, undefined));
+    callCore(() =>
+      this.#keys.keyring.admit(bytes, id, timestamp, signature, now, "*", true, undefined, undefined, undefined),
+    );
     return parseJson(body, bytes) as ChargefyEvent;
   }
 

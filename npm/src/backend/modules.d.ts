@@ -11,7 +11,9 @@ declare module "#wasm-glue" {
   export const admitStored: Core["admitStored"];
   export const CatchUp: Core["CatchUp"];
   export const narrowJson: Core["narrowJson"];
+  export const checkListed: Core["checkListed"];
   export const checkPattern: Core["checkPattern"];
+  export const checkTypeField: Core["checkTypeField"];
   export const Keyring: Core["Keyring"];
   export const MemoryClaims: Core["MemoryClaims"];
   export const receiverLimits: Core["receiverLimits"];

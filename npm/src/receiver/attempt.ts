@@ -1,183 +1,188 @@
-import { coded, type ErrorCode, invalidOption, type WebhookError } from "../errors.js";
-import { FAULTS, FLOW, MAX_HOLD_MILLIS, type SIGNALS, STORE_TIMEOUT_MILLIS } from "../generated/rules.js";
-import { type Awaitable, type Claim, isThenable, type Store } from "../stores/store.js";
-import { ClaimedDelivery, type Context, type Delivery } from "./delivery.js";
-import { type Outcome, type Reply, replyFor } from "./reply.js";
+import { coded, type ErrorCode } from "../errors.js";
+import { FAULTS, FLOW, POOL_TIMEOUT_MILLIS, type SIGNALS, STORE_TIMEOUT_MILLIS } from "../generated/rules.js";
+import { type Awaitable, type Claim, isThenable, type OpenTransaction, type Transactions } from "../stores/store.js";
+import { ClaimedDelivery, type Job } from "./delivery.js";
+import type { Outcome } from "./reply.js";
 import { report } from "./report.js";
 import type { Settings } from "./settings.js";
 
-type Step = keyof typeof FLOW;
+type StepName = keyof typeof FLOW;
 type Signal = (typeof SIGNALS)[number];
-type Transition = readonly [next: Step | Outcome, fault: keyof typeof FAULTS | null];
+type Report = keyof typeof FAULTS | "thrown";
+type Transition = readonly [next: StepName | Outcome | "wait" | "end", report?: Report | null, meanwhile?: StepName];
 
-let flow: Map<string, Map<string, Transition>> | undefined;
+interface Step {
+  action: (typeof FLOW)[StepName]["action"];
+  limit: (typeof FLOW)[StepName]["limit"];
+  after: Map<string, Transition>;
+}
+
+/** A run of steps. One in the background has no reply to give. */
+interface Flow {
+  reply?: (outcome: Outcome) => void;
+  latestError?: unknown;
+}
+
+let steps: Map<string, Step> | undefined;
 let tokenPrefix: string | undefined;
 let attempts = 0;
 
-/** An authentic event that has a handler. */
-export interface Job {
-  id: string;
-  body: Uint8Array;
-  context: Context;
-  /** Parses the event and calls its handler, so that a duplicate is never parsed. */
-  run(delivery: Delivery): unknown;
-}
-
-/** Takes one event through the core's claim rules, doing the I/O of each step. */
+/**
+ * Takes one event through the core's flow table, doing the I/O of each step. It goes on from a
+ * callback and never awaits between steps: on SQLite, other code must not run inside its transaction.
+ */
 export class Attempt {
   /** The first thing that went wrong. */
   failure: { error: unknown } | undefined;
   readonly #settings: Settings;
   readonly #job: Job;
   readonly #claim: Claim;
+  #transaction: OpenTransaction | undefined;
+  #delivery: ClaimedDelivery | undefined;
+  #thrown: unknown;
+  #waitsForPool = false;
 
-  constructor(settings: Settings, job: Job) {
+  constructor(settings: Settings, job: Job, token = newToken(settings)) {
     this.#settings = settings;
     this.#job = job;
-    this.#claim = { namespace: settings.namespace, id: job.id, token: newToken(settings) };
+    this.#claim = { namespace: settings.namespace, id: job.id, token };
   }
 
-  async finish(): Promise<Reply> {
-    let next: Step | Outcome = "claim";
-    for (let transitions = transitionsFrom(next); transitions; transitions = transitionsFrom(next)) {
-      let transition: Transition | undefined;
-      try {
-        const pending = this.#perform(next as Step);
-        transition = transitions.get(typeof pending === "string" ? pending : await pending);
-        if (!transition) throw new TypeError(`the store's ${next} gave an unknown answer`);
-      } catch (error) {
-        await (next === "run" ? this.#fail(error, "handler_failed") : this.#failWith(storeUnavailable(error)));
-        transition = FLOW[next as Step].failed;
-      }
-      if (transition[1]) await this.#failWith(coded(FAULTS[transition[1]]));
-      next = transition[0];
+  finish(): Promise<Outcome> {
+    const { transactions } = this.#job;
+    const outcome = (first: StepName) => new Promise<Outcome>((reply) => this.#goTo(first, { reply }));
+    if (!transactions) return outcome("claim");
+    this.#waitsForPool = transactions.count.underWay++ > 0;
+    return outcome("begin").finally(() => transactions.count.underWay--);
+  }
+
+  #goTo(name: Transition[0], flow: Flow): void {
+    const step = stepNamed(name);
+    if (step) this.#perform(step, flow);
+    else if (name !== "wait") flow.reply?.(name as Outcome);
+  }
+
+  #perform(step: Step, flow: Flow): void {
+    let signal: Signal;
+    try {
+      const answer = this.#call(step);
+      if (isThenable(answer)) return void this.#wait(step, flow, answer);
+      signal = this.#read(step, answer);
+    } catch (error) {
+      signal = this.#readError(step, flow, error);
     }
-    const wait = next === "in_progress" ? { "retry-after": `${this.#settings.retryAfterSeconds}` } : undefined;
-    return replyFor(next as Outcome, wait);
+    this.#follow(step, flow, signal);
   }
 
-  #perform(step: Step): Awaitable<Signal> {
+  #call({ action }: Step): Awaitable<unknown> {
     const { store, leaseMillis } = this.#settings;
-    switch (step) {
+    switch (action) {
       case "claim":
-        // A claim that lands after its request was refused would hold up the retry for a whole lease.
-        return inTime(
-          store,
-          store.claim(this.#claim, leaseMillis),
-          (state) => state,
-          () => store.release(this.#claim),
-        );
-      case "run":
-        return this.#run();
+      case "renew":
+        return store[action](this.#claim, leaseMillis);
       case "complete":
-        return inTime(store, store.complete(this.#claim), doneOrNot);
       case "confirm":
-        return inTime(store, store.confirm?.(this.#claim), doneOrNot);
       case "release":
-        return inTime(store, store.release(this.#claim), () => "not_done");
+        return store[action]?.(this.#claim);
+      case "begin":
+        return (this.#job.transactions as Transactions).begin(this.#claim, leaseMillis);
+      case "handle":
+        this.#delivery = new ClaimedDelivery(this.#settings, this.#claim, this.#job, this.#transaction);
+        return this.#delivery.handle();
+      default:
+        this.#delivery?.end();
+        return this.#transaction?.[action as "commit" | "rollback" | "abandon"]();
     }
   }
 
-  #run(): Awaitable<Signal> {
-    const delivery = new ClaimedDelivery(this.#settings.store, this.#claim, this.#job.body, this.#job.context);
-    const result = this.#job.run(delivery);
-    if (!isThenable(result)) return signalOf(result, delivery);
-    let timer: ReturnType<typeof setInterval> | "over" | undefined;
-    const stopRenewing = () => {
-      if (timer) clearInterval(timer);
-      timer = "over";
-    };
-    const handled = Promise.resolve(result).then(
-      (value) => {
-        stopRenewing();
-        return signalOf(value, delivery);
-      },
-      (error) => {
-        stopRenewing();
-        throw error;
-      },
-    );
-    // A moment later, since a handler that has already settled needs no timer.
-    Promise.resolve().then(() => {
-      timer ??= this.#startRenewing();
-    });
-    return handled;
+  #read({ action }: Step, answer: unknown): Signal {
+    if (action === "handle") return (this.#delivery as ClaimedDelivery).returned(answer);
+    if (action !== "claim" && action !== "begin") return answer || action === "commit" ? "done" : "not_done";
+    if (answer === "acquired" || answer === "in_progress" || answer === "done") return answer;
+    if (action === "claim") throw new TypeError("the store's claim gave an unknown answer");
+    this.#transaction = answer as OpenTransaction;
+    return "acquired";
   }
 
-  #startRenewing(): ReturnType<typeof setInterval> {
-    const { store, leaseMillis, renewEveryMillis } = this.#settings;
-    let held = 0;
-    const timer = setInterval(async () => {
-      held += renewEveryMillis;
-      if (held > MAX_HOLD_MILLIS) return clearInterval(timer);
+  #readError({ action }: Step, flow: Flow, error: unknown): Signal {
+    flow.latestError = error;
+    if (action !== "handle") return "failed";
+    this.#thrown = error;
+    return (this.#delivery as ClaimedDelivery).threw();
+  }
+
+  #wait(step: Step, flow: Flow, answer: PromiseLike<unknown>): void {
+    /** Who gets the answer: after a timeout, the step that awaits it late, or nobody. */
+    let heir: [Step, Flow] | undefined = [step, flow];
+    let timer: ReturnType<typeof setInterval> | undefined;
+    let ticks = 0;
+    const deliver = (read: () => Signal) => {
+      clearInterval(timer);
+      if (!heir) return;
+      const [heirStep, heirFlow] = heir;
+      let signal: Signal;
+      heir = undefined;
       try {
-        await store.renew(this.#claim, leaseMillis);
+        signal = read();
       } catch (error) {
-        await report(this.#settings.onError, storeUnavailable(error), { code: "store_unavailable", id: this.#job.id });
+        signal = this.#readError(step, heirFlow, error);
       }
-    }, renewEveryMillis);
-    return timer;
+      this.#follow(heirStep, heirFlow, signal);
+    };
+    const tick = (millis: number) => {
+      const signal = ++ticks > this.#settings.renewals && step.limit === "renewal" ? "overdue" : "timed_out";
+      const [next, , meanwhile] = step.after.get(signal) as Transition;
+      if (next !== "wait" || signal === "overdue") clearInterval(timer);
+      if (next !== "wait") {
+        const late = meanwhile && stepNamed(meanwhile);
+        heir = late?.action === "await" ? [late, {}] : undefined;
+        flow.latestError = new Error(`no answer in ${millis} ms. ${this.#settings.store.obstacle ?? ""}`.trim());
+      }
+      this.#follow(step, flow, signal);
+    };
+    answer.then(
+      (value) => deliver(() => this.#read(step, value)),
+      (error) => deliver(() => this.#readError(step, heir?.[1] ?? flow, error)),
+    );
+    // A moment later, since what has already settled needs no timer.
+    Promise.resolve().then(() => {
+      const millis = heir && this.#limitOf(step);
+      if (millis) timer = setInterval(tick, millis, millis);
+    });
   }
 
-  #failWith(error: WebhookError): Promise<void> {
-    return this.#fail(error, error.code);
+  #limitOf({ limit }: Step): number {
+    if (limit === "renewal") return this.#settings.renewEveryMillis;
+    if (limit === "lease") return this.#settings.leaseMillis;
+    return limit === "pool" && this.#waitsForPool ? POOL_TIMEOUT_MILLIS : STORE_TIMEOUT_MILLIS;
   }
 
-  #fail(error: unknown, code: ErrorCode): Promise<void> {
-    this.failure ??= { error };
+  #follow(step: Step, flow: Flow, signal: Signal): void {
+    const [next, reported, meanwhile] = step.after.get(signal) as Transition;
+    if (meanwhile && stepNamed(meanwhile)?.action !== "await") this.#goTo(meanwhile, {});
+    if (reported) this.#report(reported, flow).then(() => this.#goTo(next, flow));
+    else this.#goTo(next, flow);
+  }
+
+  #report(name: Report, flow: Flow): Promise<void> {
+    const cause = name === "failed_after_commit" ? (this.#thrown ?? flow.latestError) : flow.latestError;
+    const fault = name === "thrown" ? undefined : coded(FAULTS[name], cause === undefined ? undefined : { cause });
+    const [error, code]: [unknown, ErrorCode] = fault ? [fault, fault.code] : [this.#thrown, "handler_failed"];
+    if (flow.reply) this.failure ??= { error };
     return report(this.#settings.onError, error, { code, id: this.#job.id });
   }
 }
 
 /** Maps are several times quicker to look up by a name that varies. Made on use, so that bundlers can drop the table. */
-function transitionsFrom(step: string): Map<string, Transition> | undefined {
-  flow ??= new Map(Object.entries(FLOW).map(([name, row]) => [name, new Map<string, Transition>(Object.entries(row))]));
-  return flow.get(step);
-}
-
-function signalOf(result: unknown, delivery: ClaimedDelivery): Signal {
-  if (result !== undefined) refuseUnfinished(Object(result));
-  return delivery.isEnlisted ? "enlisted" : "returned";
-}
-
-function refuseUnfinished(result: Response & { [Symbol.toStringTag]?: string }): void {
-  const kind = String(result[Symbol.toStringTag]);
-  if (kind.endsWith("Generator")) throw invalidOption("the handler returned a generator, so none of it ran.");
-  // One with a URL was fetched: it is another server's answer, and not the handler's.
-  if (kind === "Response" && result.status >= 400 && !result.url) throw coded(FAULTS.error_response);
+function stepNamed(name: string): Step | undefined {
+  steps ??= new Map(
+    Object.entries(FLOW).map(([key, step]) => [key, { ...step, after: new Map(Object.entries(step.after)) }]),
+  );
+  return steps.get(name);
 }
 
 /** Unique to this attempt. One random prefix serves a process, as a token need not be secret. */
 function newToken({ isInMemory }: Settings): string {
   tokenPrefix ??= crypto.randomUUID();
   return isInMemory ? `${attempts++}` : tokenPrefix + attempts++;
-}
-
-function doneOrNot(isDone: boolean | undefined): Signal {
-  return isDone ? "done" : "not_done";
-}
-
-function storeUnavailable(cause: unknown): WebhookError {
-  return coded(FAULTS.store_unavailable, { cause });
-}
-
-/** A store's answer as a signal, unless it is too slow. */
-function inTime<Answer>(
-  store: Store,
-  answer: Awaitable<Answer>,
-  read: (answer: Answer) => Signal,
-  ifLate?: () => unknown,
-): Awaitable<Signal> {
-  if (!isThenable(answer)) return read(answer);
-  return new Promise((resolve, reject) => {
-    const settled = Promise.resolve(answer as PromiseLike<Answer>);
-    const timer = setTimeout(() => {
-      reject(new Error(`no answer in ${STORE_TIMEOUT_MILLIS} ms. ${store.obstacle ?? ""}`.trim()));
-      settled.then(ifLate).catch(() => undefined);
-    }, STORE_TIMEOUT_MILLIS);
-    settled
-      .then(read)
-      .then(resolve, reject)
-      .finally(() => clearTimeout(timer));
-  });
 }

@@ -1,9 +1,19 @@
-import { coded, invalidOption } from "../errors.js";
+import { parseJson } from "../body.js";
+import { coded, invalidOption, WebhookError } from "../errors.js";
 import { FAULTS } from "../generated/rules.js";
-import { type Awaitable, type Claim, isThenable, type Store } from "../stores/store.js";
+import {
+  type Awaitable,
+  type Claim,
+  type Foreign,
+  isThenable,
+  type OpenTransaction,
+  type Transactions,
+} from "../stores/store.js";
+import { report } from "./report.js";
+import { refuseAsync, refuseUnfinished } from "./results.js";
+import type { Settings } from "./settings.js";
 
-// biome-ignore lint/suspicious/noExplicitAny: it is whatever the framework passes, and users annotate it
-export type Foreign = any;
+export type { Foreign };
 
 /** Where a request came from. */
 export interface Context<Env = Foreign> {
@@ -31,44 +41,130 @@ export interface Delivery<Env = Foreign> {
   statement<Statement = Foreign>(): Statement;
 }
 
-export class ClaimedDelivery implements Delivery {
-  readonly id: string;
-  readonly #body: Uint8Array;
-  readonly #context: Context;
-  readonly #store: Store;
-  readonly #claim: Claim;
-  /** Whether the handler's own transaction decides if the event is done. */
-  isEnlisted = false;
+/** What a handler with `transaction: true` knows beside the event. */
+export interface TransactionalDelivery<Transaction = Foreign, Env = Foreign> extends Delivery<Env> {
+  /** The transaction that records the id. It commits when the handler returns, and rolls back if it throws. */
+  readonly tx: Transaction;
+}
 
-  constructor(store: Store, claim: Claim, body: Uint8Array, context: Context) {
+/** An authentic event that has a handler. */
+export interface Job {
+  id: string;
+  body: Uint8Array;
+  context: Context;
+  handler(event: Foreign, delivery: Foreign): unknown;
+  /** Present if lacre owns the handler's transaction. */
+  transactions: Transactions | undefined;
+}
+
+/** One run of a handler. */
+export class ClaimedDelivery implements TransactionalDelivery {
+  readonly id: string;
+  readonly #settings: Settings;
+  readonly #claim: Claim;
+  readonly #job: Job;
+  readonly #transaction: OpenTransaction | undefined;
+  /** Whether the handler's own transaction decides if the event is done. */
+  #isEnlisted = false;
+  #isOver = false;
+
+  constructor(settings: Settings, claim: Claim, job: Job, transaction?: OpenTransaction) {
     this.id = claim.id;
-    this.#body = body;
-    this.#context = context;
-    this.#store = store;
+    this.#settings = settings;
     this.#claim = claim;
+    this.#job = job;
+    this.#transaction = transaction;
   }
 
   // Getters, so that logging a delivery shows neither the payload nor a Worker's secrets.
   get body(): Uint8Array {
-    return this.#body;
+    return this.#job.body;
   }
 
   get context(): Context {
-    return this.#context;
+    return this.#job.context;
+  }
+
+  get tx(): unknown {
+    if (!this.#transaction) throw coded(FAULTS.tx_needs_option);
+    return this.#transaction.tx;
   }
 
   readonly complete = (transaction: unknown): Awaitable<void> => {
-    if (!this.#store.enlist) throw coded(FAULTS.no_transactions);
-    this.isEnlisted = true;
-    const pending = this.#store.enlist(this.#claim, transaction);
-    // If the handler forgets to await, the database still aborts; the process need not crash too.
-    if (isThenable(pending)) pending.then(undefined, () => undefined);
-    return pending;
+    const { store } = this.#settings;
+    if (!store.enlist) throw coded(FAULTS.no_transactions);
+    this.#enlist();
+    const pending = store.enlist(this.#claim, transaction);
+    return isThenable(pending) ? new Completion(pending, (error) => this.#failedUnheard(error)) : pending;
   };
 
   readonly statement = <Statement>(): Statement => {
-    if (!this.#store.statement) throw invalidOption("delivery.statement() is for D1Store. Use delivery.complete(tx).");
-    this.isEnlisted = true;
-    return this.#store.statement(this.#claim) as Statement;
+    const { store } = this.#settings;
+    if (!store.statement) throw invalidOption("delivery.statement() is for D1Store. Use delivery.complete(tx).");
+    this.#enlist();
+    return store.statement(this.#claim) as Statement;
   };
+
+  /** @internal Parses the event only now, so that a duplicate never is. */
+  handle(): unknown {
+    const { handler, body, transactions } = this.#job;
+    const result = handler(parseJson(body, body), this);
+    if (transactions?.isSync) refuseAsync(result);
+    return result;
+  }
+
+  /** @internal */
+  returned(result: unknown): "returned" | "enlisted" {
+    this.end();
+    refuseUnfinished(result);
+    return this.#isEnlisted ? "enlisted" : "returned";
+  }
+
+  /** @internal */
+  threw(): "failed" | "failed_enlisted" {
+    this.end();
+    return this.#isEnlisted ? "failed_enlisted" : "failed";
+  }
+
+  /** @internal */
+  end(): void {
+    this.#isOver = true;
+  }
+
+  #enlist(): void {
+    if (this.#transaction) throw coded(FAULTS.complete_in_transaction);
+    if (this.#isOver) throw this.#report(coded(FAULTS.complete_too_late));
+    this.#isEnlisted = true;
+  }
+
+  /** The handler did not await it. If its commit overtook it, the writes stand, and a retry would double them. */
+  #failedUnheard(error: unknown): void {
+    if (error instanceof WebhookError && error.message === FAULTS.outside_transaction) this.#isEnlisted = false;
+    this.#report(coded(FAULTS.complete_not_awaited, { cause: error }));
+  }
+
+  #report(error: WebhookError): WebhookError {
+    report(this.#settings.onError, error, { code: error.code, id: this.id });
+    return error;
+  }
+}
+
+/** A promise that hands on a failure which nobody awaits, where Node would end the process. */
+class Completion extends Promise<void> {
+  static override readonly [Symbol.species] = Promise;
+  #isHeard = false;
+
+  constructor(pending: PromiseLike<void>, onUnheard: (error: unknown) => void) {
+    super((resolve) => resolve(pending));
+    super.then(undefined, (error) => this.#isHeard || onUnheard(error));
+  }
+
+  // biome-ignore lint/suspicious/noThenProperty: it is a promise
+  override then<Value = void, Recovery = never>(
+    onValue?: ((value: undefined) => Awaitable<Value>) | null,
+    onError?: ((error: unknown) => Awaitable<Recovery>) | null,
+  ): Promise<Value | Recovery> {
+    this.#isHeard = true;
+    return super.then(onValue as () => Value, onError);
+  }
 }

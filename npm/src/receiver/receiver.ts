@@ -1,60 +1,54 @@
 import { core } from "#backend";
 import { answerFetch, type WorkerContext } from "../adapters/fetch.js";
-import { HotReload } from "../adapters/hot-reload.js";
 import { answerLambda, type LambdaEvent, type LambdaResult } from "../adapters/lambda.js";
 import { answerNode, type NodeRequest, type NodeResponse, replyToNode } from "../adapters/node.js";
 import { asBytes, type Body, bytesOf, parseJson } from "../body.js";
 import type { Route } from "../core.js";
-import { callCore, classify, coded, invalidOption, WebhookError } from "../errors.js";
+import { classify, coded, invalidOption, WebhookError, WebhookPayloadError } from "../errors.js";
 import type { EventFor, EventType } from "../event.js";
 import { CHALLENGE_HEADER, CHALLENGE_RESPONSE_HEADER, FAULTS, REPLIES } from "../generated/rules.js";
 import { type HeaderSource, readHeader, readHeaders } from "../headers.js";
 import { checkSize } from "../read-body.js";
-import { type Awaitable, isThenable } from "../stores/store.js";
-import { Attempt, type Job } from "./attempt.js";
+import { type Awaitable, type Foreign, isThenable } from "../stores/store.js";
+import { Attempt } from "./attempt.js";
 import { type CatchUpOptions, type CatchUpResult, catchUp } from "./catch-up.js";
-import type { Context, Delivery, Foreign } from "./delivery.js";
+import type { Context, Delivery, TransactionalDelivery } from "./delivery.js";
 import type { Incoming } from "./incoming.js";
-import { type Reply, replyFor } from "./reply.js";
-import { type ErrorHandler, logError, report } from "./report.js";
+import { Notices } from "./notices.js";
+import { type Outcome, type Reply, replyFor } from "./reply.js";
+import { logError, report } from "./report.js";
+import { type HandlerOptions, Routes } from "./routes.js";
 import { type ReceiverOptions, Settings } from "./settings.js";
 
 export type Handler<Event = Foreign, Env = Foreign> = (event: Event, delivery: Delivery<Env>) => unknown;
 
 /** Gives each request its options; `null` refuses it as unauthentic. */
-export type OptionsFunction<Env, Checked extends boolean> = (
+export type OptionsFunction<Env, Checked extends boolean, Transaction = Foreign> = (
   context: Context<Env>,
-) => Awaitable<ReceiverOptions<Checked> | null | undefined>;
+) => Awaitable<ReceiverOptions<Checked, Transaction> | null | undefined>;
+
+type EventOf<Pattern extends string, Checked> = Checked extends false ? Foreign : EventFor<Pattern>;
 
 /** Reads a request, verifies it, runs its handler once, and answers. */
-export class Receiver<Env = Foreign, Checked extends boolean = true> {
+export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction = Foreign> {
   readonly #source: Settings | OptionsFunction<Env, Checked>;
-  readonly #handlers: Handler[] = [];
-  readonly #hotReload = new HotReload();
-  #patterns = "";
+  readonly #routes = new Routes();
+  readonly #notices = new Notices();
 
-  constructor(options: ReceiverOptions<Checked> | OptionsFunction<Env, Checked>) {
+  constructor(options: ReceiverOptions<Checked, Transaction> | OptionsFunction<Env, Checked, Transaction>) {
     this.#source = typeof options === "function" ? options : new Settings(options);
   }
 
   /** Handles one type, a `prefix.*` or `*`. Of those that match, only the closest runs. */
-  on<Pattern extends EventType | (string & {})>(
+  on<Pattern extends EventType | (string & {}), IsTransactional extends boolean = false>(
     pattern: Pattern,
-    handler: Handler<Checked extends false ? Foreign : EventFor<Pattern>, Env>,
+    handler: (
+      event: EventOf<Pattern, Checked>,
+      delivery: IsTransactional extends true ? TransactionalDelivery<Transaction, Env> : Delivery<Env>,
+    ) => unknown,
+    options?: HandlerOptions<IsTransactional>,
   ): this {
-    if (typeof pattern !== "string" || typeof handler !== "function") {
-      throw invalidOption("on() takes one pattern and its handler.");
-    }
-    // Calling a generator runs none of it, so its event would be marked done unhandled.
-    if (/GeneratorFunction/.test(handler.constructor.name)) throw invalidOption("a handler must not be a generator.");
-    const replaced = this.#hotReload.replaced(pattern, this.#patterns.match(/\S+/g) ?? []);
-    if (replaced >= 0) {
-      this.#handlers[replaced] = handler;
-      return this;
-    }
-    callCore(() => core.checkPattern(pattern, this.#patterns));
-    this.#patterns = [this.#patterns, pattern].join(" ");
-    this.#handlers.push(handler);
+    this.#routes.add(pattern, handler, options ?? {}, this.#fixedSettings);
     return this;
   }
 
@@ -107,9 +101,13 @@ export class Receiver<Env = Foreign, Checked extends boolean = true> {
     return catchUp(options, settings, (payload) => this.#dispatch(settings, payload, context));
   }
 
+  get #fixedSettings(): Settings | undefined {
+    return typeof this.#source === "function" ? undefined : this.#source;
+  }
+
   readonly #respond = (incoming: Incoming): Promise<Reply> => {
-    if (incoming.method !== "POST") return Promise.resolve(replyFor("method_not_allowed"));
     const source = this.#source;
+    if (incoming.method !== "POST") return this.#refuse(coded(FAULTS.not_post), incoming.headers, this.#fixedSettings);
     return typeof source === "function" ? this.#setUpAndReceive(source, incoming) : this.#receive(source, incoming);
   };
 
@@ -121,17 +119,17 @@ export class Receiver<Env = Foreign, Checked extends boolean = true> {
       logError(error, { code: "options_unavailable" });
       return replyFor("options_unavailable");
     }
-    if (!options) return replyFor("signature_mismatch");
+    if (!options) return this.#refuse(coded(FAULTS.no_options), incoming.headers);
     try {
-      return this.#receive(new Settings(options), incoming);
+      return this.#receive(this.#routes.check(new Settings(options)), incoming);
     } catch (error) {
-      return refusal(options.onError ?? logError, error);
+      return this.#refuse(error, incoming.headers, options);
     }
   }
 
   // Not async: a body that is already here goes straight to its attempt, with no promise between.
   #receive(settings: Settings, { headers, context, readBody }: Incoming): Promise<Reply> {
-    const refuse = (thrown: unknown) => refusal(settings.onError, classify(thrown));
+    const refuse = (thrown: unknown) => this.#refuse(classify(thrown), headers, settings);
     try {
       const challenge = readHeader(headers, CHALLENGE_HEADER);
       if (challenge) {
@@ -149,55 +147,70 @@ export class Receiver<Env = Foreign, Checked extends boolean = true> {
   }
 
   #admit(settings: Settings, body: Body, headers: HeaderSource, context: Context): Promise<Reply> {
-    const { keys, envelope, livemode, organization } = settings;
+    const { keys, envelope, typeField, livemode, organization } = settings;
     const bytes = bytesOf(body);
     checkSize(bytes.length, settings.maxBodyBytes);
     const now = keys.now();
     const [id, timestamp, signature] = readHeaders(headers);
+    const { patterns } = this.#routes;
     const route = keys.keyring.admit(
       bytes,
       id,
       timestamp,
       signature,
       now,
-      this.#patterns,
+      patterns,
       envelope,
+      typeField,
       livemode,
       organization,
     );
-    const job = this.#jobFor(route, id, bytes, context);
-    return job ? new Attempt(settings, job).finish() : Promise.resolve(replyFor("unhandled"));
+    const attempt = this.#attemptAt(settings, route, id, bytes, context);
+    return attempt
+      ? attempt.finish().then((outcome) => replyAfter(settings, outcome))
+      : Promise.resolve(replyFor("unhandled"));
   }
 
   async #dispatch(settings: Settings, event: unknown, context?: Partial<Context> & { id?: string }): Promise<Reply> {
     const bytes = asBytes(event) ?? bytesOf(typeof event === "string" ? event : (JSON.stringify(event) ?? ""));
-    const { envelope, livemode, organization } = settings;
+    const { envelope, typeField, livemode, organization } = settings;
     let route: Route;
     try {
-      route = callCore(() => core.admitStored(bytes, context?.id, this.#patterns, envelope, livemode, organization));
-    } catch (error) {
-      await refusal(settings.onError, error);
+      route = core.admitStored(bytes, context?.id, this.#routes.patterns, envelope, typeField, livemode, organization);
+    } catch (thrown) {
+      const error = classify(thrown);
+      await report(settings.onError, error, { code: codeOf(error), id: context?.id });
       throw error;
     }
     const id = context?.id ?? (parseJson(bytes, bytes) as { id: string }).id;
-    const job = this.#jobFor(route, id, bytes, contextOf(context));
-    if (!job) return replyFor("unhandled");
-    const attempt = new Attempt(settings, job);
-    const reply = await attempt.finish();
-    if (reply.status !== 200) throw attempt.failure ? attempt.failure.error : coded(FAULTS.in_progress);
+    const attempt = this.#attemptAt(settings, route, id, bytes, contextOf(context));
+    const reply = replyFor(attempt ? await attempt.finish() : "unhandled");
+    if (reply.status !== 200) throw attempt?.failure ? attempt.failure.error : coded(FAULTS.in_progress);
     return reply;
   }
 
-  #jobFor(route: Route, id: string, body: Uint8Array, context: Context): Job | undefined {
-    const handler = this.#handlers[route ?? -1];
-    return handler && { id: id.trim(), body, context, run: (delivery) => handler(parseJson(body, body), delivery) };
+  #attemptAt(settings: Settings, route: Route, id: string, body: Uint8Array, context: Context): Attempt | undefined {
+    if (typeof route === "string") return void this.#notices.unhandled(route);
+    return new Attempt(settings, this.#routes.job(settings, route, id.trim(), body, context));
+  }
+
+  async #refuse(error: unknown, headers: HeaderSource, options?: Pick<ReceiverOptions, "onError">): Promise<Reply> {
+    const [code, onError] = [codeOf(error), options?.onError ?? logError];
+    if (REPLIES[code].reported) {
+      // Only a request whose signature passed has its payload read.
+      const id = error instanceof WebhookPayloadError ? readHeaders(headers)[0].trim() : undefined;
+      await report(onError, error, id === undefined ? { code } : { code, id });
+    } else if (code !== "header_missing" && readHeaders(headers).every(Boolean)) {
+      await this.#notices.refused(onError, error as WebhookError);
+    }
+    return replyFor(code);
   }
 
   async #requireSettings(context: Partial<Context> | undefined): Promise<Settings> {
     if (typeof this.#source !== "function") return this.#source;
     const options = await this.#source(contextOf(context));
     if (!options) throw invalidOption("the options function gave nothing. Pass the context that it needs.");
-    return new Settings(options);
+    return this.#routes.check(new Settings(options));
   }
 }
 
@@ -205,9 +218,11 @@ function contextOf(given: Partial<Context> | undefined): Context {
   return { request: undefined, env: undefined, ctx: undefined, ...given };
 }
 
-async function refusal(onError: ErrorHandler, error: unknown): Promise<Reply> {
-  // Anything else came from the app's own `clock` or headers object.
-  const code = error instanceof WebhookError ? error.code : "option_invalid";
-  if (REPLIES[code].reported) await report(onError, error, { code });
-  return replyFor(code);
+function replyAfter({ retryAfterSeconds }: Settings, outcome: Outcome): Reply {
+  return replyFor(outcome, outcome === "in_progress" ? { "retry-after": `${retryAfterSeconds}` } : undefined);
+}
+
+/** Anything but lacre's own error came from the app's `clock` or headers object. */
+function codeOf(error: unknown): WebhookError["code"] {
+  return error instanceof WebhookError ? error.code : "option_invalid";
 }

@@ -1,26 +1,29 @@
 import { core } from "#backend";
-import { callCore, invalidOption } from "../errors.js";
+import { callCore, coded, invalidOption } from "../errors.js";
+import { FAULTS } from "../generated/rules.js";
 import { Keys, type Secrets, WEBHOOK_OPTIONS, type WebhookOptions } from "../keys.js";
 import { checkOptions } from "../options.js";
 import { MemoryStore } from "../stores/memory.js";
-import type { Store } from "../stores/store.js";
+import type { Foreign, Store, Transactions } from "../stores/store.js";
 import { type ErrorHandler, logError } from "./report.js";
 
-export interface ReceiverOptions<Checked extends boolean = boolean> extends WebhookOptions {
+export interface ReceiverOptions<Checked extends boolean = boolean, Transaction = Foreign> extends WebhookOptions {
   secret: Secrets;
   /** Where ids are remembered. No default is right for both one process and many. */
-  store: Store;
+  store: Store<Transaction>;
   /** A name for this service, required with any store but memory: endpoints share event ids. */
   namespace?: string | undefined;
   /** False for senders other than Chargefy: any JSON, routed by its `type`. Default true. */
   envelope?: Checked | undefined;
+  /** Without the envelope, the field that holds the type, such as `event_type` or `meta.kind`. */
+  typeField?: string | undefined;
   /** Refuses events from another mode or organization. */
   expect?: { livemode?: boolean; organization?: string } | undefined;
   /** How long a crashed handler keeps its event, in seconds. Default 60. */
   lease?: number | undefined;
   /** Default 10 MiB. */
   maxBodyBytes?: number | undefined;
-  /** Hears of every 400 and 5xx, and of a store that fails after a handler ran. Logs by default. */
+  /** Hears of every 400 and 5xx, of a failure after a handler ran, and once a minute of other refusals. Logs by default. */
   onError?: ErrorHandler | undefined;
 }
 
@@ -32,12 +35,15 @@ export class Settings {
   readonly onError: ErrorHandler;
   readonly namespace: string;
   readonly envelope: boolean;
+  readonly typeField: string | undefined;
   readonly livemode: boolean | undefined;
   readonly organization: string | undefined;
   readonly leaseMillis: number;
   readonly renewEveryMillis: number;
+  readonly renewals: number;
   readonly retryAfterSeconds: number;
   readonly maxBodyBytes: number;
+  #transactions: Transactions | undefined;
 
   constructor(options: ReceiverOptions) {
     checkOptions(options, {
@@ -45,13 +51,14 @@ export class Settings {
       store: "object",
       namespace: "string",
       envelope: "boolean",
+      typeField: "string",
       expect: "object",
       lease: "number",
       maxBodyBytes: "number",
       onError: "function",
       ...WEBHOOK_OPTIONS,
     });
-    const { store, namespace = "", expect = {} } = options;
+    const { store, namespace = "", envelope = true, typeField, expect = {} } = options;
     this.keys = new Keys(options.secret, options);
     if (typeof store?.claim !== "function") {
       throw invalidOption("store is required: a MemoryStore for one process, or a SQL or Redis store for more.");
@@ -63,14 +70,23 @@ export class Settings {
       );
     }
     this.isInMemory = store instanceof MemoryStore;
-    [this.leaseMillis, this.renewEveryMillis, this.retryAfterSeconds, this.maxBodyBytes] = callCore(() =>
+    [this.leaseMillis, this.renewEveryMillis, this.renewals, this.retryAfterSeconds, this.maxBodyBytes] = callCore(() =>
       core.receiverLimits(namespace, !this.isInMemory, options.lease, options.maxBodyBytes),
     );
     this.store = store;
     this.onError = options.onError ?? logError;
     this.namespace = namespace;
-    this.envelope = options.envelope ?? true;
+    if (typeField !== undefined) callCore(() => core.checkTypeField(envelope, typeField));
+    this.envelope = envelope;
+    this.typeField = typeField;
     this.livemode = expect.livemode;
     this.organization = expect.organization;
+  }
+
+  /** Throws if the store cannot run a handler with `transaction: true`. */
+  get transactions(): Transactions {
+    this.#transactions ??= this.store.transactions?.();
+    if (!this.#transactions) throw coded(FAULTS.no_own_transactions);
+    return this.#transactions;
   }
 }

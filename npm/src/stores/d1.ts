@@ -1,21 +1,25 @@
 import { invalidOption } from "../errors.js";
 import { D1_CATCH_UP_LIMITS, SQLITE } from "../generated/rules.js";
-import { type Parameter, type Row, SqlStore, type SqlStoreOptions } from "./sql.js";
+import { type Parameter, type Row, SqlStore, type SqlStoreOptions, withQuestionMarks } from "./sql.js";
 import type { Claim } from "./store.js";
 
 /** A D1 binding. */
 export interface D1Binding {
-  prepare(sql: string): { bind(...parameters: Parameter[]): { first(): Promise<unknown> } };
+  prepare(sql: string): { bind(...parameters: Parameter[]): { all(): Promise<{ results: unknown[] }> } };
 }
 
 /** Claims in Cloudflare D1. */
 export class D1Store extends SqlStore {
   readonly #database: D1Binding;
+  protected readonly bind = withQuestionMarks;
 
-  constructor(database: D1Binding, options: SqlStoreOptions = {}) {
-    super(SQLITE, options);
-    if (typeof database?.prepare !== "function") throw invalidOption("D1Store takes a D1 binding, such as env.DB.");
-    this.#database = database;
+  /** Takes the binding, or Drizzle on it. */
+  constructor(database: D1Binding | { $client: D1Binding }, options: SqlStoreOptions = {}) {
+    // Nothing is shared between stores: test runners empty the database behind one binding.
+    super(SQLITE, {}, options);
+    this.#database = Object(database).session?.client ?? database;
+    if (typeof this.#database?.prepare !== "function")
+      throw invalidOption("D1Store takes a D1 binding, such as env.DB.");
   }
 
   get catchUpLimit(): number {
@@ -24,7 +28,7 @@ export class D1Store extends SqlStore {
 
   async doneAmong(namespace: string, ids: string[]): Promise<string[]> {
     // The first claim makes a table that is missing, or reports what else is wrong.
-    const row = await this.execute(SQLITE.done_among, [namespace, JSON.stringify(ids)]).catch(() => undefined);
+    const [row] = await this.execute(SQLITE.done_among, [namespace, JSON.stringify(ids)]).catch(() => []);
     return row ? JSON.parse(row.state as string) : [];
   }
 
@@ -33,14 +37,12 @@ export class D1Store extends SqlStore {
   }
 
   statement(claim: Claim): unknown {
-    const [sql, parameters] = this.enlistQuery(claim);
+    const [sql, parameters] = this.bind(SQLITE.enlist[0], { ...claim, millis: this.retentionMillis });
     return this.#database.prepare(sql).bind(...parameters);
   }
 
-  protected async execute(sql: string, parameters: Parameter[]): Promise<Row> {
-    return (await this.#database
-      .prepare(sql)
-      .bind(...parameters)
-      .first()) as Row;
+  protected async execute(sql: string, parameters: Parameter[]): Promise<Row[]> {
+    const statement = this.#database.prepare(sql).bind(...parameters);
+    return (await statement.all()).results as Row[];
   }
 }

@@ -1,5 +1,12 @@
 import { coded } from "../errors.js";
-import { ENLIST_FAILURES, type POSTGRES, type SQLITE } from "../generated/rules.js";
+import {
+  ENLIST_FAILURES,
+  FAULTS,
+  MISSING_TABLE,
+  type POSTGRES,
+  type SQLITE,
+  SWEEP_EVERY_MILLIS,
+} from "../generated/rules.js";
 import { checkOptions } from "../options.js";
 import { type Awaitable, type Claim, isDone, type Operation, StatementStore, type StoreOptions } from "./store.js";
 
@@ -10,57 +17,88 @@ export interface SqlStoreOptions extends StoreOptions {
 
 export type Parameter = string | number | null;
 export type Query = [sql: string, parameters: Parameter[]];
-export type Row = { state?: unknown } | undefined;
+export type Row = Record<string, unknown>;
+export type Values = Record<string, Parameter | undefined>;
+
+/** What is known of one database. Stores on the same client share it, as an options function makes one for each request. */
+export interface Database {
+  /** The prefix of lacre's tables, once it is known. */
+  home?: string | undefined;
+  /** The tables that have worked, each named by its `setup`. */
+  readonly seen: Set<readonly string[]>;
+  sweptAt: number;
+}
+
+const databases = new WeakMap<object, Database>();
 
 /** Claims in the table `lacre_claims`, for good. */
 export abstract class SqlStore extends StatementStore {
+  protected readonly database: Database;
+  protected readonly createsTables: boolean;
   readonly #statements: typeof SQLITE | typeof POSTGRES;
-  readonly #createTable: boolean;
 
-  constructor(statements: typeof SQLITE | typeof POSTGRES, options: SqlStoreOptions) {
+  constructor(statements: typeof SQLITE | typeof POSTGRES, client: object, options: SqlStoreOptions) {
     checkOptions(options, { retention: "number", createTable: "boolean" });
     super(options.retention ?? Number.POSITIVE_INFINITY);
     this.#statements = statements;
-    this.#createTable = options.createTable ?? true;
+    this.createsTables = options.createTable ?? true;
+    this.database = databases.get(client) ?? { seen: new Set(), sweptAt: 0 };
+    databases.set(client, this.database);
   }
 
-  /** Runs a statement in a transaction of its own, and gives the first row. */
-  protected abstract execute(...query: Query): Promise<Row>;
+  /** Runs a statement in a transaction of its own. */
+  protected abstract execute(...query: Query): Promise<Row[]>;
 
-  protected placeholder(_position: number): string {
-    return "?";
+  /** A statement with its parameters as the driver spells them. */
+  protected abstract bind(statement: string, values: Values): Query;
+
+  /** Finds out where the tables are. */
+  protected async locate(): Promise<string> {
+    return "";
   }
 
   confirm(claim: Claim): Awaitable<boolean> {
     return isDone(this.run("confirm", claim));
   }
 
-  protected async run(operation: Operation, claim: Claim, millis?: number): Promise<unknown> {
-    const attempt = async () => {
-      if (operation === "claim" && this.retentionMillis !== undefined) await this.execute(this.#statements.sweep, []);
-      return (await this.execute(...this.#bind(this.#statements[operation], claim, millis)))?.state;
-    };
-    try {
-      return await attempt();
-    } catch (error) {
-      // Creating the table only on a miss costs nothing where a store is made for each request.
-      if (operation !== "claim" || !this.#createTable || !mentions(error, "lacre_claims")) throw error;
-      for (const statement of this.#statements.setup) await this.execute(statement, []);
-      return attempt();
-    }
+  protected run(operation: Operation, claim: Claim, millis?: number): Promise<unknown> {
+    return this.withTables(async () => {
+      if (operation === "claim" && this.isSweepDue()) await this.sweep();
+      const [row] = await this.execute(...this.bind(this.#statements[operation], { ...claim, millis }));
+      return row?.state;
+    });
   }
 
-  protected enlistQuery(claim: Claim): Query {
-    return this.#bind(this.#statements.enlist, claim, this.retentionMillis);
+  protected isSweepDue(): boolean {
+    const { retentionMillis: kept, database } = this;
+    return kept !== undefined && Math.abs(Date.now() - database.sweptAt) >= Math.min(kept, SWEEP_EVERY_MILLIS);
   }
 
-  #bind(statement: string, claim: Claim, millis: number | undefined): Query {
-    const named: Record<string, Parameter> = { ...claim, millis: millis ?? null };
-    const parameters: Parameter[] = [];
-    const sql = statement.replace(/:(\w+)/g, (_, name: string) =>
-      this.placeholder(parameters.push(named[name] ?? null)),
-    );
-    return [sql, parameters];
+  protected sweep(): Promise<unknown> {
+    this.database.sweptAt = Date.now();
+    return this.execute(...this.bind(this.#statements.sweep, {}));
+  }
+
+  /** Does `work`, and creates its tables if it finds them missing: where a store is made for each request, that costs nothing. */
+  protected async withTables<Result>(work: () => Promise<Result>, own?: readonly string[]): Promise<Result> {
+    const { database } = this;
+    const setup = own ?? this.#statements.setup;
+    database.home ??= await this.locate();
+    const home = database.home;
+    const result = await work().catch(async (error) => {
+      if (!MISSING_TABLE.some((words) => mentions(error, words))) throw error;
+      const wasSeen = database.seen.has(setup);
+      // Another process may have moved them, or another event's attempt just made them.
+      database.home = await this.locate();
+      if (database.home !== home) return this.withTables(work, own);
+      if (wasSeen) return work().catch((cause) => Promise.reject(coded(FAULTS.table_vanished, { cause })));
+      if (!this.createsTables) throw error;
+      const claims = database.seen.size ? [] : this.#statements.setup;
+      for (const statement of [...claims, ...(own ?? [])]) await this.execute(...this.bind(statement, {}));
+      return work();
+    });
+    database.seen.add(setup).add(this.#statements.setup);
+    return result;
   }
 }
 
@@ -69,7 +107,17 @@ export function explainEnlistFailure(error: unknown): never {
   throw known ? coded(known[1]) : error;
 }
 
-/** Query builders wrap the driver's error, and drivers share no codes. */
-function mentions(error: unknown, name: string): boolean {
-  return `${error} ${(error as Error | undefined)?.cause}`.includes(name);
+/** Query builders wrap the driver's error. */
+function mentions(error: unknown, words: string): boolean {
+  return `${error} ${Object(error).code} ${Object(error).cause}`.includes(words);
+}
+
+/** SQLite's spelling of parameters. */
+export function withQuestionMarks(statement: string, values: Values): Query {
+  const parameters: Parameter[] = [];
+  const sql = statement.replace(/:(\w+)/g, (_, name: string) => {
+    parameters.push(values[name] ?? null);
+    return "?";
+  });
+  return [sql, parameters];
 }

@@ -1,14 +1,24 @@
 import { coded, invalidOption } from "../errors.js";
 import { FAULTS, SQLITE } from "../generated/rules.js";
-import { explainEnlistFailure, type Parameter, type Row, SqlStore, type SqlStoreOptions } from "./sql.js";
-import type { Claim } from "./store.js";
+import { guarded } from "./guard.js";
+import {
+  explainEnlistFailure,
+  type Parameter,
+  type Row,
+  SqlStore,
+  type SqlStoreOptions,
+  withQuestionMarks,
+} from "./sql.js";
+import type { Claim, ClaimState, Foreign, OpenTransaction, Transactions } from "./store.js";
 
-/** A database from `node:sqlite` or `better-sqlite3`. */
-export interface SQLiteDatabase {
+interface SQLiteClient {
   prepare(sql: string): { all(...parameters: never[]): unknown[]; run(...parameters: never[]): unknown };
 }
 
-interface Database {
+/** A database from `node:sqlite` or `better-sqlite3`, or Drizzle on one. */
+export type SQLiteDatabase = SQLiteClient | { $client: SQLiteClient };
+
+interface Connection {
   prepare(sql: string): Statement;
   isTransaction?: boolean;
   inTransaction?: boolean;
@@ -30,38 +40,86 @@ export function sqliteSchema(): string {
 }
 
 /** Claims in SQLite, shared by the processes of one machine. */
-export class SQLiteStore extends SqlStore {
-  readonly #database: Database;
+export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlStore {
+  readonly #client: Client;
+  readonly #connection: Connection;
   readonly #prepared = new Map<string, Statement>();
+  protected readonly bind = withQuestionMarks;
 
-  constructor(database: SQLiteDatabase, options: SqlStoreOptions = {}) {
-    super(SQLITE, options);
-    this.#database = asDatabase(database, "SQLiteStore takes an open database from node:sqlite or better-sqlite3.");
+  constructor(database: Client, options: SqlStoreOptions = {}) {
+    const connection = connectionOf(database, "SQLiteStore takes an open database from node:sqlite or better-sqlite3.");
+    super(SQLITE, connection, options);
+    this.#client = database;
+    this.#connection = connection;
   }
 
   get obstacle(): string | undefined {
     const cause = "A transaction is open on the store's connection. Commit or roll back before any await or return.";
-    return isInTransaction(this.#database) ? cause : undefined;
+    return isInTransaction(this.#connection) ? cause : undefined;
   }
 
   /** Synchronous, so that it throws inside better-sqlite3's `transaction()`. */
   enlist(claim: Claim, transaction: unknown): void {
-    const database = asDatabase(transaction, "delivery.complete() takes the database whose transaction is open.");
-    if (!isInTransaction(database)) throw coded(FAULTS.outside_transaction);
-    const [sql, parameters] = this.enlistQuery(claim);
+    const connection = connectionOf(transaction, "delivery.complete() takes the database whose transaction is open.");
+    if (!isInTransaction(connection)) throw coded(FAULTS.outside_transaction);
+    const [sql, parameters] = this.bind(SQLITE.enlist[0], { ...claim, millis: this.retentionMillis });
     try {
-      database.prepare(sql).run(...parameters);
+      connection.prepare(sql).run(...parameters);
     } catch (error) {
       explainEnlistFailure(error);
     }
   }
 
-  protected async execute(sql: string, parameters: Parameter[]): Promise<Row> {
+  transactions(): Transactions<Client> {
+    // Not a promise, which would let other code run between the `BEGIN` and the handler.
+    const begin = (claim: Claim) => ({
+      // biome-ignore lint/suspicious/noThenProperty: it is awaited
+      then: (proceed: (answer: unknown) => void, fail: (error: unknown) => void) =>
+        this.withTables(async () => {
+          if (this.isSweepDue()) await this.sweep();
+          await this.#whenFree(() => proceed(this.#begin(claim)));
+        }).catch(fail),
+    });
+    return { begin, isSync: true, count: { underWay: 0 } } as Transactions<Client>;
+  }
+
+  protected execute(sql: string, parameters: Parameter[]): Promise<Row[]> {
+    return this.#whenFree(() => this.#executeNow(sql, parameters));
+  }
+
+  #begin(claim: Claim): ClaimState | OpenTransaction<Client> {
+    const stateOf = (statement: string) =>
+      this.#executeNow(...this.bind(statement, { ...claim, millis: this.retentionMillis }))[0]?.state;
+    let isOpen = true;
+    const rollback = () => {
+      isOpen = false;
+      if (isInTransaction(this.#connection)) this.#executeNow("ROLLBACK");
+    };
+    const commit = () => {
+      try {
+        if (!stateOf(SQLITE.record)) throw new Error("the transaction was rolled back");
+        if (isInTransaction(this.#connection)) this.#executeNow("COMMIT");
+      } finally {
+        rollback();
+      }
+    };
+    this.#executeNow("BEGIN IMMEDIATE");
+    let isTaken = false;
+    try {
+      isTaken = stateOf(SQLITE.take) !== undefined;
+      if (!isTaken) return stateOf(SQLITE.look) as ClaimState;
+    } finally {
+      if (!isTaken) rollback();
+    }
+    return { tx: guarded(this.#client, () => isOpen), commit, rollback, abandon: rollback };
+  }
+
+  async #whenFree<Result>(work: () => Result): Promise<Result> {
     // Longer than the receiver waits, since an id that is recorded late is still worth having.
     for (let waited = 0; waited < MAX_WAIT_MILLIS; waited += RETRY_MILLIS) {
       try {
         // Inside a handler's transaction on this connection, its rollback would undo another event's claim.
-        if (!isInTransaction(this.#database)) return this.#executeNow(sql, parameters);
+        if (!isInTransaction(this.#connection)) return work();
       } catch (error) {
         // node:sqlite does not wait for another process unless it was opened with a timeout.
         if (!`${error}`.includes("database is locked") || Object(error).code === "SQLITE_BUSY") throw error;
@@ -71,21 +129,23 @@ export class SQLiteStore extends SqlStore {
     throw new Error("the database stayed locked, or inside a transaction");
   }
 
-  #executeNow(sql: string, parameters: Parameter[]): Row {
-    const statement = this.#prepared.get(sql) ?? this.#database.prepare(sql);
+  #executeNow(sql: string, parameters: Parameter[] = []): Row[] {
+    const statement = this.#prepared.get(sql) ?? this.#connection.prepare(sql);
     this.#prepared.set(sql, statement);
-    if (statement.reader !== false) return statement.all(...parameters)[0];
+    if (statement.reader !== false) return statement.all(...parameters);
     statement.run(...parameters);
-    return undefined;
+    return [];
   }
 }
 
-function isInTransaction(database: Database): boolean | undefined {
-  return database.isTransaction ?? database.inTransaction;
+function isInTransaction(connection: Connection): boolean | undefined {
+  return connection.isTransaction ?? connection.inTransaction;
 }
 
-function asDatabase(database: unknown, cure: string): Database {
-  if (typeof (database as Database | undefined)?.prepare !== "function") throw invalidOption(cure);
-  if (isInTransaction(database as Database) === undefined) throw invalidOption(`${cure} node:sqlite needs Node 22.16.`);
-  return database as Database;
+function connectionOf(database: Foreign, cure: string): Connection {
+  // Drizzle's database, and its transaction, run on a client of their driver.
+  const connection = database?.session?.client ?? database;
+  if (typeof connection?.prepare !== "function") throw invalidOption(cure);
+  if (isInTransaction(connection) === undefined) throw invalidOption(`${cure} node:sqlite needs Node 22.16.`);
+  return connection;
 }

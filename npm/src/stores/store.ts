@@ -4,6 +4,9 @@ import type { OPERATIONS } from "../generated/rules.js";
 
 export type Awaitable<Value> = Value | PromiseLike<Value>;
 
+// biome-ignore lint/suspicious/noExplicitAny: it is whatever the framework or the driver passes, and users annotate it
+export type Foreign = any;
+
 /** One attempt's hold on an event. */
 export interface Claim {
   readonly namespace: string;
@@ -14,8 +17,29 @@ export interface Claim {
 
 export type ClaimState = "acquired" | "in_progress" | "done";
 
+/** A transaction in which an id has been taken. */
+export interface OpenTransaction<Transaction = unknown> {
+  /** What the handler gets. */
+  readonly tx: Transaction;
+  /** Fails, with nothing left open, unless the id and the handler's writes did commit. */
+  commit(): Awaitable<unknown>;
+  rollback(): Awaitable<unknown>;
+  /** Rolls back under a handler that is still running. */
+  abandon(): Awaitable<unknown>;
+}
+
+/** How a store runs handlers that have `transaction: true`. */
+export interface Transactions<Transaction = unknown> {
+  /** Opens a transaction and takes the id in it. If the id is not free, none stays open. */
+  begin(claim: Claim, leaseMillis: number): Awaitable<OpenTransaction<Transaction> | "in_progress" | "done">;
+  /** Whether nothing may be awaited inside one. */
+  readonly isSync: boolean;
+  /** Kept by the receiver, for each pool. */
+  readonly count: { underWay: number };
+}
+
 /** Remembers which events are being handled and which are done. Each method is atomic. */
-export interface Store {
+export interface Store<Transaction = Foreign> {
   /** How long a done id is kept; `undefined` for good. */
   readonly retentionMillis?: number | undefined;
   /** Why an answer may be late just now, for the error that follows. */
@@ -34,8 +58,10 @@ export interface Store {
   enlist?(claim: Claim, transaction: unknown): Awaitable<void>;
   /** As `enlist`, as a statement for a batch. */
   statement?(claim: Claim): unknown;
-  /** Whether the id is done. Asked after `enlist` or `statement`. */
+  /** Whether this holder recorded the id. Asked after a transaction. */
   confirm?(claim: Claim): Awaitable<boolean>;
+  /** Throws, naming the cure, if its client cannot give each event a transaction. */
+  transactions?(): Transactions<Transaction>;
   /** Which of these ids are done, so that `catchUp` need not claim each to find out. */
   doneAmong?(namespace: string, ids: string[]): Awaitable<string[]>;
   /** How many handlers `catchUp` runs by default, where queries are rationed. */

@@ -23,7 +23,8 @@ export class PostgresStore<Client extends PostgresClient = Foreign> extends SqlS
 
   constructor(pool: Client, options: SqlStoreOptions = {}) {
     const driver = driverOf(pool);
-    if (!driver) throw invalidOption(`PostgresStore takes a pool of ${LIBRARIES}, or a function (sql, params) => rows.`);
+    if (!driver)
+      throw invalidOption(`PostgresStore takes a pool of ${LIBRARIES}, or a function (sql, params) => rows.`);
     super(POSTGRES, driver.client, options);
     this.#driver = driver;
   }

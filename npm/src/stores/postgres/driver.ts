@@ -1,0 +1,76 @@
+import type { Query, Row } from "../sql.js";
+
+/** Runs statements on a pool, or in a transaction. */
+export interface Connection {
+  query(...query: Query): Promise<Row[]>;
+  /** Where the driver can: sends several statements in one round trip, and gives the rows of them all. */
+  script?: ((queries: Query[]) => Promise<Row[]>) | undefined;
+}
+
+/** One library's way to do that, and to open a transaction. */
+export interface Driver extends Connection {
+  /** The pool underneath, by which stores know that they share a database. */
+  client: object;
+  /** Missing if the client is one connection, or has no interactive transactions. */
+  open?: ((leaseMillis: number) => Promise<Session>) | undefined;
+}
+
+/** An open transaction. However it ends, its connection goes back to the pool. */
+export interface Session extends Connection {
+  /** The library's own transaction, which refuses work once this one is ending. */
+  tx: unknown;
+  /** Runs a last statement and commits, or else rolls back and fails. */
+  commit(last: Query): Promise<unknown>;
+  rollback(): Promise<unknown>;
+  /** Rolls back, though a statement may be running. */
+  abandon(): Promise<unknown>;
+}
+
+/** What a library's callback gets, adapted. */
+interface Lent extends Connection {
+  tx: unknown;
+  sever?: () => unknown;
+}
+
+/** A session from a library that runs a transaction as a callback, which stays pending until the session ends. */
+export function holdOpen<Transaction>(
+  transact: (body: (transaction: Transaction) => Promise<void>) => PromiseLike<unknown>,
+  adapt: (transaction: Transaction, isOpen: () => boolean) => Lent,
+): Promise<Session> {
+  return new Promise((opened, failed) => {
+    let isOpen = true;
+    const body = (transaction: Transaction) =>
+      new Promise<void>((letCommit, letRollBack) => {
+        const lent = adapt(transaction, () => isOpen);
+        const rollback = async () => {
+          isOpen = false;
+          letRollBack(new Error("rolled back"));
+          await ended.catch(() => undefined);
+        };
+        const commit = async (last: Query) => {
+          // The library gave up on it, as when its connection broke.
+          if (!isOpen) await ended;
+          isOpen = false;
+          await lent.query(...last).then(() => letCommit(), letRollBack);
+          await ended;
+        };
+        const abandon = () => {
+          lent.sever?.();
+          return rollback();
+        };
+        opened({ ...lent, commit, rollback, abandon });
+      });
+    const ended: Promise<unknown> = Promise.resolve(transact(body)).finally(() => {
+      isOpen = false;
+    });
+    ended.catch(failed);
+  });
+}
+
+/** Runs statements in order, in as few round trips as the driver allows. */
+export async function runAll(connection: Connection, queries: Query[]): Promise<Row[]> {
+  if (connection.script) return connection.script(queries);
+  const rows: Row[] = [];
+  for (const query of queries) rows.push(...(await connection.query(...query)));
+  return rows;
+}

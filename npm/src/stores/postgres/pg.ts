@@ -1,0 +1,70 @@
+// `pg`, and clients with its `query`: Neon's and PGlite.
+
+import { guarded } from "../guard.js";
+import type { Parameter, Query, Row } from "../sql.js";
+import type { Foreign } from "../store.js";
+import type { Connection, Driver, Session } from "./driver.js";
+
+export function pgDriver(client: Foreign): Driver {
+  const open = "totalCount" in client ? async () => pgSession(await client.connect()) : undefined;
+  return { ...pgConnection(client), client, open };
+}
+
+export function pgConnection(client: Foreign): Connection {
+  const query = async (sql: string, parameters: Parameter[]) => rowsOf(await client.query(sql, parameters));
+  if (!client.escapeLiteral) return { query };
+  // A script cannot have parameters.
+  const literal = (value: Parameter = null) => (typeof value === "string" ? client.escapeLiteral(value) : `${value}`);
+  const written = ([sql, values]: Query) => sql.replace(/\$(\d)/g, (_, position) => literal(values[position - 1]));
+  const script = async (queries: Query[]) =>
+    [await client.query(queries.map(written).join("\n"))].flat().flatMap(rowsOf);
+  return { query, script };
+}
+
+export function rowsOf(result: unknown): Row[] {
+  return Array.isArray(result) ? result : (result as { rows: Row[] }).rows;
+}
+
+/** False once the handler has sent its own `COMMIT` or `ROLLBACK`, after which each statement would commit alone. */
+export function isInTransaction(client: Foreign): boolean {
+  return client.getTransactionStatus?.() !== "I";
+}
+
+/** A client that is out of its pool ends the process if its connection breaks unheard. Its next statement fails instead. */
+export function ignoreBreak(): void {}
+
+/** `BEGIN` and `COMMIT` each travel with a statement of lacre's. */
+function pgSession(client: Foreign): Session {
+  const { query, script } = pgConnection(client) as { [Name in keyof Connection]-?: NonNullable<Connection[Name]> };
+  const opening: Query[] = [["BEGIN;", []]];
+  let isOpen = true;
+  client.on("error", ignoreBreak);
+  const release = (isBroken: boolean) => {
+    if (!isBroken) client.off("error", ignoreBreak);
+    client.release(isBroken);
+  };
+  const rollback = () => {
+    isOpen = false;
+    return client.query("ROLLBACK").then(
+      () => release(false),
+      () => release(true),
+    );
+  };
+  return {
+    tx: guarded(client, (method) => isOpen && method !== "release" && isInTransaction(client)),
+    query,
+    script: (queries) => script([...opening.splice(0), ...queries]),
+    commit(last) {
+      isOpen = false;
+      return script([last, ["COMMIT;", []]]).then(
+        () => release(false),
+        (error) => rollback().then(() => Promise.reject(error)),
+      );
+    },
+    rollback,
+    async abandon() {
+      isOpen = false;
+      release(true);
+    },
+  };
+}
