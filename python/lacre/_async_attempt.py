@@ -1,18 +1,16 @@
-"""An attempt's I/O on an event loop."""
+"""An attempt's waiting on an event loop."""
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, partial
 from typing import Any
 
 from lacre._attempt import Attempt
+from lacre._blocking_attempt import BlockingAttempt
 from lacre._coroutines import is_awaitable, run_now, settle
-from lacre._generated.rules import MAX_HOLD_MILLIS, STORE_TIMEOUT_MILLIS
-from lacre._settings import Settings
-from lacre._stores.store import Claim
+from lacre._errors import Unanswered, WebhookError
+from lacre._settings import ErrorDetail, Settings, log_error
+from lacre._threads import store_threads
 
 # asyncio holds tasks only weakly.
 _running: set[object] = set()
@@ -23,10 +21,10 @@ thread_tidiers: set[Callable[[], object]] = set()
 
 def detached(work: Coroutine[Any, Any, Any]) -> Awaitable[Any]:
     """The work goes on if its request is cancelled, as Django does when the sender hangs up."""
-    return asyncio.shield(_start(work))
+    return asyncio.shield(start_task(work))
 
 
-def _start(work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+def start_task(work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
     task = asyncio.create_task(work)
     _running.add(task)
     task.add_done_callback(_running.discard)
@@ -36,49 +34,113 @@ def _start(work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
 class AsyncAttempt(Attempt):
     suspends = True
 
-    @staticmethod
-    def asker(settings: Settings) -> Callable[..., Any]:
-        return partial(_ask, settings)
+    def finish(self) -> Coroutine[Any, Any, str]:
+        self._loop = asyncio.get_running_loop()
+        if self._handler.is_transactional and not self._settings.store.is_async:
+            return self._finish_in_thread()
+        return super().finish()
 
-    async def _run(self) -> str:
-        calling, is_async = self._start_handler(self._parse()), self._handler.is_async
-        renewing = asyncio.create_task(self._keep_renewing())
+    @classmethod
+    def start(cls, settings: Settings, method: Callable[..., Any], *arguments: Any) -> asyncio.Future[Any]:
+        if settings.store.is_async:
+            return start_task(settle(method(*arguments)))
+        return asyncio.wrap_future(store_threads.start(method, *arguments))
+
+    @staticmethod
+    async def wait(call: asyncio.Future[Any], seconds: float | None) -> Any:
+        await asyncio.wait([call], timeout=seconds)
+        if call.done():
+            return call.result()
+        # Or asyncio would log a late failure as one that nobody retrieved.
+        call.add_done_callback(lambda _: call.cancelled() or call.exception())
+        raise Unanswered(seconds)
+
+    async def _finish_in_thread(self) -> str:
+        """A sync transaction belongs to one thread, from its beginning to its end."""
+        attempt = _AttemptOffLoop(self)
+        outcome: str = await asyncio.to_thread(_run_in_thread, attempt.finish)
+        self.failure = attempt.failure
+        return outcome
+
+    async def _run(self, step: str) -> str:
+        if not self._transaction:
+            self._tick_later()
+            try:
+                return await self._handle()
+            finally:
+                self._timer.cancel()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._settings.lease_millis / 1000) as limit:
+                signal = await self._handle()
+        return "timed_out" if limit.expired() else signal
+
+    async def _handle(self) -> str:
         try:
-            # A sync handler would block the loop, and with it every renewal.
-            result = await (calling if is_async else asyncio.to_thread(_run_in_thread, calling))
+            if self._handler.is_async:
+                result = self._call_handler()
+            else:
+                # A sync handler would block the loop, and with it every renewal.
+                result = await asyncio.to_thread(_run_in_thread, self._call_in_coroutine)
             if is_awaitable(result):
                 result = await result
             while self._is_unawaited_work(result):
                 result = await result
-            return self._signal(result)
-        except BaseException as error:
-            # Cancelling does not stop a thread.
-            if is_async and not isinstance(error, Exception):
-                await self._give_back()
-            raise
-        finally:
-            renewing.cancel()
+            if self._transaction:
+                await settle(self._transaction.flush())
+            return self._returned(result)
+        except Exception as error:
+            return self._threw(error)
+
+    async def _call_in_coroutine(self) -> Any:
+        """A coroutine turns a StopIteration into an error that a future can carry."""
+        return self._call_handler()
 
     def _is_unawaited_work(self, result: object) -> bool:
         """As from `return fulfil(event)`. A completion is too late by now, since its transaction has ended."""
-        is_completion = self._delivery is not None and result is self._delivery.completion
+        is_completion = self._delivery is not None and result is self._delivery._completion
         return isinstance(result, Coroutine | asyncio.Future) and not is_completion
 
-    async def _start_handler(self, event: Any) -> Any:
-        """A coroutine, which turns a StopIteration into an error that a future can carry."""
-        return self._call_handler(event)
+    def _tick_later(self) -> None:
+        seconds = self._settings.renew_every_millis / 1000
+        self._timer: asyncio.TimerHandle = self._loop.call_later(seconds, self._ring)
 
-    async def _keep_renewing(self) -> None:
-        every_millis = self._settings.renew_every_millis
-        for _ in range(MAX_HOLD_MILLIS // every_millis):
-            await asyncio.sleep(every_millis / 1000)
-            await self.renew()
+    def _ring(self) -> None:
+        if self._tick():
+            self._tick_later()
+
+    def _has_stopped(self, action: str) -> bool:
+        """Cancelling does not stop a thread."""
+        return action != "handle" or self._handler.is_async
+
+    def _spawn(self, flow: Coroutine[Any, Any, object]) -> None:
+        self._loop.call_soon_threadsafe(start_task, flow)
+
+    def _warn(self, error: WebhookError) -> None:
+        if self._loop.is_closed():
+            log_error(error, ErrorDetail(error.code, self._claim.id))
+        else:
+            super()._warn(error)
 
 
-def _run_in_thread(calling: Coroutine[Any, Any, Any]) -> Any:
+class _AttemptOffLoop(BlockingAttempt):
+    """An AsyncAttempt's work in a thread. It reports on the loop, since `on_error` may be async."""
+
+    def __init__(self, owner: AsyncAttempt) -> None:
+        _, id, token = owner._claim
+        super().__init__(owner._settings, owner._handler, id, owner._body, owner._request, token)
+        self._owner = owner
+
+    async def _tell(self, error: Exception, code: str) -> None:
+        if self._owner._loop.is_running():
+            asyncio.run_coroutine_threadsafe(self._owner._tell(error, code), self._owner._loop).result()
+        else:
+            log_error(error, ErrorDetail(code, self._claim.id))
+
+
+def _run_in_thread(work: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
     _tidy_thread()
     try:
-        return run_now(calling)
+        return run_now(work())
     finally:
         _tidy_thread()
 
@@ -88,32 +150,3 @@ def _tidy_thread() -> None:
         # The event's fate must not hang on a connection that fails to close.
         with suppress(Exception):
             tidy()
-
-
-async def _ask(settings: Settings, method: Callable[..., Any], *arguments: Any) -> Any:
-    if settings.is_in_memory:
-        return method(*arguments)
-    if settings.store.is_async:
-        call: asyncio.Future[Any] = _start(settle(method(*arguments)))
-    else:
-        call = asyncio.get_running_loop().run_in_executor(_store_threads(os.getpid()), method, *arguments)
-    # Never cancelled, since a slow `complete` is still worth having.
-    await asyncio.wait([call], timeout=STORE_TIMEOUT_MILLIS / 1000)
-    if call.done():
-        return call.result()
-    _start(_after_late_answer(settings, call, arguments[0] if method == settings.store.claim else None))
-    raise TimeoutError(f"no answer in {STORE_TIMEOUT_MILLIS} ms")
-
-
-async def _after_late_answer(settings: Settings, call: Awaitable[object], claim: Claim | None) -> None:
-    """A claim that lands after its request was refused would hold up the retry for a whole lease."""
-    with suppress(Exception):
-        await call
-        if claim:
-            await _ask(settings, settings.store.release, claim)
-
-
-@cache
-def _store_threads(_process: int) -> ThreadPoolExecutor:
-    """Apart from asyncio's, where slow handlers would starve their own renewals. A fork needs new ones."""
-    return ThreadPoolExecutor(16, "lacre-store")

@@ -10,7 +10,10 @@ __all__ = [
     "MemoryClaims",
     "Router",
     "Webhook",
+    "check_listed",
+    "check_type_field",
     "find_challenge",
+    "find_id",
     "generate_secret",
     "parse_json",
     "receiver_limits",
@@ -24,8 +27,8 @@ _Body: TypeAlias = bytes | bytearray | memoryview | str
 _Headers: TypeAlias = _HasItems | Iterable[tuple[Any, Any]]
 _Secret: TypeAlias = str | bytes | None
 _Secrets: TypeAlias = _Secret | Sequence[_Secret]
-_Policy: TypeAlias = tuple[bool, bool | None, str | None]
-_Routed: TypeAlias = tuple[str, int | None, bytes]
+_Policy: TypeAlias = tuple[bool, str | None, bool | None, str | None]
+_Routed: TypeAlias = tuple[str, int | str, bytes]
 
 @final
 class Webhook:
@@ -103,6 +106,9 @@ class CatchUp:
     def result(self) -> dict[str, Any]: ...
 
 def find_challenge(headers: _Headers) -> str | None: ...
+def find_id(headers: _Headers) -> str | None: ...
+def check_listed(pattern: str) -> None: ...
+def check_type_field(envelope: bool, type_field: str) -> None: ...
 def parse_json(body: bytes) -> Any: ...
 def receiver_limits(namespace: str, shared: bool, lease: float | None, max_body: int | None) -> list[int]: ...
 def retention_millis(seconds: float) -> int | None: ...

@@ -1,7 +1,13 @@
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
-from lacre._stores.store import Claim, Store
+from lacre._errors import WebhookError, fault, invalid_option
+from lacre._stores.store import Claim, OpenTransaction, Store
+
+_NEVER_AWAITED = (
+    "delivery.complete() was not awaited, so the id was recorded apart from the handler's writes, "
+    "and a crash between the two would run it twice. Await it inside the transaction."
+)
 
 
 class Context(NamedTuple):
@@ -14,18 +20,30 @@ class Context(NamedTuple):
 class Delivery:
     """What a handler knows beside the event."""
 
-    __slots__ = ("_claim", "_request", "_store", "body", "completion", "is_enlisted")
+    _is_enlisted = False
+    """Whether the handler's own transaction decides if the event is done."""
 
-    def __init__(self, store: Store, claim: Claim, body: bytes, request: Any) -> None:
+    _completion: Awaitable[None] | None = None
+    """What `complete` last gave to be awaited."""
+
+    _is_over = False
+
+    def __init__(
+        self,
+        store: Store,
+        claim: Claim,
+        body: bytes,
+        request: Any,
+        transaction: OpenTransaction | None,
+        report: Callable[[WebhookError], None],
+    ) -> None:
         self._store = store
         self._claim = claim
         self._request = request
+        self._transaction = transaction
+        self._report = report
         self.body = body
         """The signed bytes."""
-        self.is_enlisted = False
-        """Whether the handler's own transaction decides if the event is done."""
-        self.completion: Awaitable[None] | None = None
-        """What `complete` last gave to be awaited."""
 
     @property
     def id(self) -> str:
@@ -36,20 +54,49 @@ class Delivery:
     def context(self) -> Context:
         return Context(self._request)
 
+    @property
+    def tx(self) -> Any:
+        """With `transaction=True`, the store's own connection or session, in the transaction that records the id.
+
+        It commits when the handler returns, and rolls back if it raises.
+        """
+        if self._transaction is None:
+            raise fault("tx_needs_option")
+        if self._is_over:
+            raise fault("transaction_over")
+        return self._transaction.tx
+
     def complete(self, transaction: Any) -> Any:
         """Records the id inside your own transaction, so that it commits with your writes or not at all.
 
         Raises if the lease was lost. Await it if the transaction is async, and commit before the handler returns.
         """
-        was_enlisted, self.is_enlisted = self.is_enlisted, True
+        if self._transaction:
+            raise fault("complete_in_transaction")
+        was_enlisted = self._is_enlisted
+        self._enlist()
         pending = self._store.enlist(self._claim, transaction)
         if pending is None:
             return None
         # Never awaited, it does nothing, and then the receiver must record the id as usual.
-        self.is_enlisted = was_enlisted
-        self.completion = self._complete_later(pending)
-        return self.completion
+        self._is_enlisted = was_enlisted
+        self._completion = self._complete_later(pending)
+        return self._completion
 
-    async def _complete_later(self, pending: Awaitable[None]) -> None:
-        self.is_enlisted = True
-        await pending
+    async def _complete_later(self, pending: Callable[[], Awaitable[None]]) -> None:
+        self._enlist()
+        await pending()
+
+    def _enlist(self) -> None:
+        if self._is_over:
+            error = fault("complete_too_late")
+            self._report(error)
+            raise error
+        self._is_enlisted = True
+
+    def _end(self, has_thrown: bool = False) -> bool:
+        """The handler has ended. Gives whether it enlisted."""
+        self._is_over = True
+        if self._completion and not self._is_enlisted and not has_thrown:
+            self._report(invalid_option(_NEVER_AWAITED))
+        return self._is_enlisted

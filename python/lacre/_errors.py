@@ -35,6 +35,13 @@ class WebhookHandlingError(WebhookError):
     __module__ = "lacre"
 
 
+class Unanswered(TimeoutError):
+    """A store's call has passed its limit."""
+
+    def __init__(self, seconds: float | None) -> None:
+        super().__init__(f"no answer in {seconds} s")
+
+
 _CLASSES = {
     "Setup": WebhookSetupError,
     "Verification": WebhookVerificationError,

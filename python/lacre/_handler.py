@@ -1,26 +1,26 @@
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from lacre._errors import invalid_option
 
 
-class Handler(NamedTuple):
+class Handler:
     """A user's function, with what its signature says."""
 
-    function: Callable[..., Any]
-    takes_delivery: bool
-    is_async: bool
-
-
-def inspect_handler(function: Callable[..., Any]) -> Handler:
-    if not callable(function):
-        raise invalid_option("a handler must be a function.")
-    forms = (function, type(function).__call__)
-    # Calling a generator runs none of it, so its event would be marked done unhandled.
-    if any(inspect.isgeneratorfunction(form) or inspect.isasyncgenfunction(form) for form in forms):
-        raise invalid_option("a handler must not be a generator.")
-    return Handler(function, _takes_delivery(function), any(map(inspect.iscoroutinefunction, forms)))
+    def __init__(self, pattern: str, function: Callable[..., Any], is_transactional: bool) -> None:
+        if not callable(function):
+            raise invalid_option("a handler must be a function.")
+        forms = (function, type(function).__call__)
+        # Calling a generator runs none of it, so its event would be marked done unhandled.
+        if any(inspect.isgeneratorfunction(form) or inspect.isasyncgenfunction(form) for form in forms):
+            raise invalid_option("a handler must not be a generator.")
+        self.pattern = pattern
+        self.function = function
+        self.is_transactional = is_transactional
+        self.takes_delivery = _takes_delivery(function)
+        self.is_async = any(map(inspect.iscoroutinefunction, forms))
+        self.has_returned_pair = False
 
 
 def _takes_delivery(function: Callable[..., Any]) -> bool:

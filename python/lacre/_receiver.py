@@ -3,8 +3,8 @@ from __future__ import annotations
 import operator
 from typing import TYPE_CHECKING, Any, Unpack
 
-from lacre._attempt import Attempt
-from lacre._base_receiver import BaseReceiver, refusal
+from lacre._base_receiver import BaseReceiver
+from lacre._blocking_attempt import BlockingAttempt
 from lacre._core import find_challenge
 from lacre._coroutines import run_now
 from lacre._errors import WebhookError
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Receiver(BaseReceiver):
     """Verifies a request, runs its handler once, and answers."""
 
-    _attempt = Attempt
+    _attempt = BlockingAttempt
 
     def handle(self, body: _Body, headers: _Headers, *, request: Any = None) -> Reply:
         """The reply to a POST whose body you have read."""
@@ -30,7 +30,7 @@ class Receiver(BaseReceiver):
         try:
             attempt = self._admit(settings, body, headers, request)
         except WebhookError as error:
-            return run_now(refusal(settings.on_error, error))
+            return run_now(self._refuse(error, headers, settings.on_error))
         if attempt is None:
             return reply_for("unhandled")
         return reply_for(run_now(attempt.finish()), settings.retry_after_seconds)

@@ -2,7 +2,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
-from lacre._core import Webhook, receiver_limits
+from lacre._core import Webhook, check_type_field, receiver_limits
 from lacre._coroutines import settle
 from lacre._errors import invalid_option
 from lacre._stores.memory import MemoryStore
@@ -15,6 +15,8 @@ class ErrorDetail(NamedTuple):
     code: str
     id: str | None = None
     """The event's id, once it is known to be authentic."""
+    count: int | None = None  # type: ignore[assignment]
+    """For refusals that are reported at most once a minute: how many there were."""
 
 
 ErrorHandler: TypeAlias = Callable[[Exception, ErrorDetail], object]
@@ -32,6 +34,8 @@ class Keywords(TypedDict, total=False):
     """A name for this service, required with any store but memory: endpoints share event ids."""
     envelope: bool
     """False for senders other than Chargefy: any JSON, routed by its `type`."""
+    type_field: str
+    """Without the envelope, the field that holds an event's type, if not `type`. Dots go into objects."""
     expect: Expect
     """Refuses events from another mode or organization."""
     lease: float
@@ -39,7 +43,7 @@ class Keywords(TypedDict, total=False):
     max_body_bytes: int
     """Default 10 MiB."""
     on_error: ErrorHandler
-    """Hears of every 400 and 5xx, and of a store that fails after a handler ran. Logs by default."""
+    """Hears of every 400 and 5xx, of other refusals once a minute, and of failures after a 200. Logs by default."""
     tolerance: float
     format: Literal["raw"]
     endpoint_id: str
@@ -83,20 +87,23 @@ class Settings:
         self.store = store
         self.is_in_memory = isinstance(store, MemoryStore)
         self.namespace: str = given("namespace") or ""
-        self.lease_millis, self.renew_every_millis, self.retry_after_seconds, self.max_body_bytes = receiver_limits(
-            self.namespace, not self.is_in_memory, given("lease"), given("max_body_bytes")
-        )
-        self.policy = _policy(given("envelope", True), given("expect") or {})
+        limits = receiver_limits(self.namespace, not self.is_in_memory, given("lease"), given("max_body_bytes"))
+        self.lease_millis, self.renew_every_millis, self.renewals = limits[:3]
+        self.retry_after_seconds, self.max_body_bytes = limits[3:]
+        self.policy = _policy(given("envelope", True), given("type_field"), given("expect") or {})
+        self.envelope = self.policy[0]
         self.on_error: ErrorHandler = given("on_error") or log_error
         if not callable(self.on_error):
             raise invalid_option("on_error must be a function of the error and its detail.")
 
 
-def _policy(envelope: object, expect: Any) -> tuple[bool, bool | None, str | None]:
+def _policy(envelope: object, type_field: Any, expect: Any) -> tuple[bool, str | None, bool | None, str | None]:
     if not isinstance(envelope, bool):
         raise invalid_option("envelope must be True or False.")
+    if type_field is not None:
+        check_type_field(envelope, type_field)
     # A misspelt key or a None would let any event through.
     types = Expect.__annotations__
     if not isinstance(expect, Mapping) or any(not isinstance(expect[key], types.get(key, ())) for key in expect):
         raise invalid_option('expect may have "livemode", a bool, and "organization", a str.')
-    return envelope, expect.get("livemode"), expect.get("organization")
+    return envelope, type_field, expect.get("livemode"), expect.get("organization")

@@ -47,7 +47,8 @@ def test_the_bytes_are_passed_on_however_they_are_chunked(server):
     assert post(server, "/hooks", (bytes([byte]) for byte in body), headers).json() == {"received": True}
     assert post(server, "/hooks", body, headers).status_code == 200
     assert post(server, "/hooks", b"", {"webhook-challenge": "abc"}).status_code == 204
-    assert server.get("/log").json() == [hashlib.sha256(body).hexdigest()]
+    refusal, *handled = server.get("/log").json()
+    assert (refusal.startswith("signature_mismatch"), handled) == (True, [hashlib.sha256(body).hexdigest()])
 
 
 def test_a_body_that_the_framework_kept_still_verifies(server):

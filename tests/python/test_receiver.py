@@ -49,7 +49,7 @@ def test_an_event_runs_once_until_it_is_forgotten(kind):
     )
     assert receiver.handle(*request, request="r") == (
         200,
-        {"content-type": "application/json"},
+        {"content-type": "application/json", "lacre-outcome": "handled"},
         '{"received":true}',
         "handled",
     )
@@ -82,12 +82,78 @@ def test_refusals_have_their_statuses(kind):
     if sys.version_info < (3, 12):
         requests.append((deep, lacre.Webhook(SECRET).headers(headers["webhook-id"], deep)))
     assert [receiver.handle(*request).status for request in requests] == [401, 413, 400, 400, 500, 400][: len(requests)]
-    assert [error.code for error in errors[:3]] == ["event_unexpected", "envelope_invalid", "body_not_raw"]
+    assert [error.code for error in errors[:4]] == [
+        "signature_mismatch",
+        "event_unexpected",
+        "envelope_invalid",
+        "body_not_raw",
+    ]
+
+
+def test_refusals_are_reported_at_once_and_then_each_minute_with_a_count(kind):
+    details, (body, headers) = [], signed()
+    receiver, _ = receiving(pytest.fail, kind, on_error=lambda error, detail: details.append((detail, str(error))))
+    assert receiver.handle(body, {"webhook-id": "evt_1"}).status == 401
+    for _ in range(3):
+        receiver.handle(body + b" ", headers)
+    with patch("lacre._notices.time", Mock(monotonic=lambda: time.monotonic() + 61)):
+        receiver.handle(body + b" ", headers)
+    assert [detail for detail, _ in details] == [("signature_mismatch", None, 1), ("signature_mismatch", None, 3)]
+    assert "since the last report: 3." in details[1][1]
+
+
+def test_an_authentic_event_that_is_refused_is_reported_with_its_id(kind):
+    details = []
+    receiver, _ = receiving(pytest.fail, kind, expect={"livemode": True}, on_error=lambda _, at: details.append(at))
+    body, headers = signed(id="evt_1")
+    receiver.handle(body, {name.replace("webhook", "Svix"): value for name, value in headers.items()})
+    assert details == [("event_unexpected", "evt_1", None)]
+
+
+def test_a_near_miss_of_a_type_is_refused_unless_it_is_meant(kind, caplog):
+    options = {"secret": SECRET, "store": lacre.MemoryStore()}
+    with pytest.raises(lacre.WebhookSetupError, match=r"subscription\.canceled"):
+        kind(**options).on("subscription.cancelled")
+    kind(**options, envelope=False).on("subscription.cancelled")(pytest.fail)
+    kind(**options).on("payout.reversed")(pytest.fail)
+    seen, receiver, later = [], kind(**options), kind(lambda _: options)
+    receiver.on("subscription.cancelled", unlisted=True)(seen.append)
+    later.on("subscription.cancelled")(pytest.fail)
+    request = signed(type="subscription.cancelled")
+    assert [later.handle(*request).outcome, receiver.handle(*request).outcome] == ["option_invalid", "handled"]
+    assert (len(seen), "subscription.canceled" in caplog.text) == (1, True)
+
+
+def test_each_type_without_a_handler_is_logged_once(kind, caplog):
+    receiver = kind(SECRET, store=lacre.MemoryStore())
+    receiver.on("invoice.*")(pytest.fail)
+    for type in ("invoice_item.created", "a\nb", "invoice_item.created"):
+        assert receiver.handle(*signed(type=type)).outcome == "unhandled"
+    assert [message.split(",")[0] for message in caplog.messages] == [
+        'no handler takes "invoice_item.created"',
+        'no handler takes "a\\nb"',
+    ]
+
+
+def test_an_event_with_no_type_is_refused_until_its_field_is_named(kind):
+    body, outcomes = '{"meta":{"event_type":"order.paid"}}', []
+    for options in {}, {"type_field": "meta.event_type"}:
+        receiver = kind(SECRET, store=lacre.MemoryStore(), envelope=False, **options)
+        receiver.on("order.paid")(Mock())
+        outcomes.append(receiver.handle(body, lacre.Webhook(SECRET).headers("msg_1", body)).outcome)
+    assert outcomes == ["envelope_invalid", "handled"]
+
+
+def test_a_pair_with_a_number_is_reported_before_an_unlucky_amount_fails(kind):
+    receiver, errors = receiving(Mock(side_effect=[("inv_1", 9900), ("inv_2", 600), ("inv_3", 500)]), kind)
+    assert [receiver.handle(*signed()).outcome for _ in range(3)] == ["handled", "handled", "handler_failed"]
+    assert ["This event is done" in str(errors[0]), "tuple with 500 second" in str(errors[1])] == [True] * len(errors)
 
 
 def test_a_challenge_is_answered(kind):
     reply = receiving(pytest.fail, kind)[0].handle(b"", {"Webhook-Challenge": "abc"})
-    assert reply[:2] == (204, {"webhook-challenge-response": lacre.Webhook(SECRET).challenge_response("abc")})
+    response = lacre.Webhook(SECRET).challenge_response("abc")
+    assert reply[:2] == (204, {"lacre-outcome": "challenge", "webhook-challenge-response": response})
 
 
 def test_other_senders_json_goes_to_the_catch_all(kind):
@@ -108,7 +174,7 @@ def test_an_options_function_may_refuse_fail_or_be_wrong(kind, caplog):
     tenants = {"good": {"secret": SECRET, "store": store}, "unknown": None, "unset": {"secret": None, "store": store}}
     receiver = kind(lambda context: tenants[context.request])
     assert [receiver.handle(*signed(), request=name).status for name in [*tenants, "down"]] == [200, 401, 500, 503]
-    assert caplog.messages == ["secret_missing", "options_unavailable"]
+    assert caplog.messages[1:] == ["signature_mismatch", "secret_missing", "options_unavailable"]
 
 
 def test_an_on_error_that_raises_changes_no_reply(kind, caplog):
@@ -236,6 +302,8 @@ def test_an_unknown_option_is_named():
         {"expects": {}},
         {"on_error": async_handler},
         {"lease": 0},
+        {"type_field": "event_type"},
+        {"type_field": 5, "envelope": False},
     ],
 )
 def test_a_set_up_that_would_lose_events_is_refused(options):

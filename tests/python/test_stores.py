@@ -6,6 +6,7 @@ import os
 import signal
 import sqlite3
 import time
+from types import SimpleNamespace
 from unittest.mock import Mock
 from uuid import uuid4
 
@@ -62,6 +63,39 @@ async def test_the_store_keeps_the_contract(kind, path):
                     [],
                     [{True: "done", False: "not_done"}.get(answer, answer) if rest[1:] else None],
                 ), id
+
+
+@pytest.mark.parametrize("kind", params(*SQL))
+async def test_a_sql_store_keeps_the_contract_of_transactions(kind, path):
+    async def enlist(claim, before_commit):
+        def complete(transaction):
+            pending = database.store.enlist(claim, transaction)
+            return pending and pending()
+
+        try:
+            await settle(database.pay(SimpleNamespace(id=claim.id, complete=complete), before_commit))
+        except lacre.WebhookError as error:
+            return error.code
+        except ZeroDivisionError:
+            return "undone"
+        return "done"
+
+    async with opened(kind, path, retention=1.5) as database:
+        store, run = database.store, uuid4().hex
+        operations = {
+            "claim": store.claim,
+            "confirm": lambda claim, _: store.confirm(claim),
+            "release": lambda claim, _: store.release(claim),
+            "enlist": lambda claim, _: enlist(claim, bool),
+            "enlist_undone": lambda claim, _: enlist(claim, lambda: 1 / 0),
+        }
+        for id, steps in read_vectors("store.json")["sql_cases"].items():
+            for operation, holder, *rest in map(str.split, steps):
+                if operation == "wait":
+                    await asyncio.sleep(int(holder) / 1000)
+                    continue
+                answer = await settle(operations[operation](lacre.Claim(run, id, holder), int(rest[0])))
+                assert rest[1:] in ([], [{True: "done", False: "not_done"}.get(answer, answer)]), id
 
 
 @pytest.mark.parametrize("kind", params(*ALL))
@@ -197,7 +231,8 @@ async def test_an_answer_meant_for_another_process_acknowledges_nothing():
         """As when two workers read one socket: each claim gets the answer to a done event's."""
 
         def execute(self, sql, parameters, **options):
-            return super().execute(sql, parameters | {"id": done.headers["webhook-id"], "token": "theirs"}, **options)
+            crossed = {"id": done.headers["webhook-id"], "token": "theirs"} if "id" in parameters else {}
+            return super().execute(sql, parameters | crossed, **options)
 
     url, done = os.environ["TEST_POSTGRES_URL"], signed()
     assert await sender(lacre.PostgresStore(url), Mock())(done) == "handled"

@@ -52,6 +52,8 @@ Decorator: TypeAlias = Callable[[Handler[_Event]], Callable[..., Any]]
 class TypedRoutes:
 "#;
 
+const ON_OPTIONS: &str = "*, transaction: bool = False, unlisted: bool = False";
+
 pub fn constants(constants: &[(&str, Value)]) -> String {
     let declare = |(name, value): &(&str, Value)| {
         let annotation = if value.is_object() { "dict[str, Any]" } else { "Final" };
@@ -88,9 +90,12 @@ pub fn routes(catalogue: &Catalogue) -> String {
         catalogue.events.keys().map(|name| (format!("Literal[{name:?}]"), format!("events.{}", class_name(name))));
     let mut out = ROUTES_HEAD.to_owned();
     for (pattern, event) in known.chain([("str".into(), "Any".into())]) {
-        out += &format!("    @overload\n    def on(self, pattern: {pattern}) -> Decorator[{event}]: ...\n");
+        out +=
+            &format!("    @overload\n    def on(self, pattern: {pattern}, {ON_OPTIONS}) -> Decorator[{event}]: ...\n");
     }
-    out + "    def on(self, pattern: str) -> Decorator[Any]:\n        raise NotImplementedError\n"
+    out + &format!(
+        "    def on(self, pattern: str, {ON_OPTIONS}) -> Decorator[Any]:\n        raise NotImplementedError\n"
+    )
 }
 
 fn class_name(event_type: &str) -> String {

@@ -18,7 +18,10 @@ mod _core {
     #[pymodule_export]
     use crate::json::parse_json;
     #[pymodule_export]
-    use crate::receive::{MemoryClaims, Router, find_challenge, receiver_limits, retention_millis};
+    use crate::receive::{
+        MemoryClaims, Router, check_listed, check_type_field, find_challenge, find_id, receiver_limits,
+        retention_millis,
+    };
     #[pymodule_export]
     use crate::webhook::{Diagnosis, Webhook, generate_secret};
 }

@@ -1,7 +1,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use lacre::receive::{self, Admission, Admitted, CHALLENGE_HEADER, Claim, Fault, Lease, Operation, Signal};
-use lacre::{Error, Verified};
+use lacre::{Code, Error, HEADER_NAMES, Headers, Verified};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -12,11 +12,19 @@ use crate::headers::HeaderObjects;
 use crate::webhook::Webhook;
 use crate::{Any, Result};
 
-/// `envelope`, and the expected `livemode` and `organization`.
-type Policy = (bool, Option<bool>, Option<String>);
+/// `envelope`, `type_field`, and the expected `livemode` and `organization`.
+type Policy = (bool, Option<String>, Option<bool>, Option<String>);
 
-/// The id to claim, the index of the pattern that matches, and the body.
-type Routed<'py> = (String, Option<usize>, Bound<'py, PyBytes>);
+/// The id to claim, where it goes, and the body.
+type Routed<'py> = (String, Route, Bound<'py, PyBytes>);
+
+#[derive(IntoPyObject)]
+enum Route {
+    /// The index of the pattern that matches.
+    Pattern(usize),
+    /// The type that none matches.
+    Unhandled(String),
+}
 
 /// A receiver's patterns. Adding one gives a new router.
 #[pyclass(frozen, module = "lacre._core")]
@@ -65,12 +73,39 @@ impl Router {
     }
 }
 
-fn admission((envelope, livemode, organization): &Policy) -> Admission<'_> {
-    Admission { envelope: *envelope, type_field: None, livemode: *livemode, organization: organization.as_deref() }
+fn admission((envelope, type_field, livemode, organization): &Policy) -> Admission<'_> {
+    let (type_field, organization) = (type_field.as_deref(), organization.as_deref());
+    Admission { envelope: *envelope, type_field, livemode: *livemode, organization }
 }
 
-fn routed(admitted: Admitted) -> (String, Option<usize>) {
-    (admitted.id.into_owned(), admitted.route)
+fn routed(admitted: Admitted) -> (String, Route) {
+    let Admitted { id, event_type, route } = admitted;
+    (id.into_owned(), route.map_or_else(|| Route::Unhandled(event_type.into_owned()), Route::Pattern))
+}
+
+#[pyfunction]
+pub fn check_listed(pattern: &str) -> Result<()> {
+    Ok(receive::check_listed(pattern)?)
+}
+
+#[pyfunction]
+pub fn check_type_field(envelope: bool, type_field: &Any) -> Result<()> {
+    Ok(receive::check_type_field(envelope, required(type_field, "type_field must be a str.")?)?)
+}
+
+/// The id of a request that has all three headers.
+#[pyfunction]
+pub fn find_id(headers: &Any) -> Result<Option<String>> {
+    let picked = HeaderObjects::pick(headers)?;
+    if picked.read().timestamp().is_err_and(|error| error.code() == Code::HeaderMissing) {
+        return Ok(None);
+    }
+    let named =
+        |wanted| HeaderObjects::pick_by(headers, |name| Headers::known_name(name).filter(|name| *name == wanted));
+    let [standard, fallback] = HEADER_NAMES[0].map(named);
+    let (standard, fallback) = (standard?, fallback?);
+    let id = standard.first_value().or(fallback.first_value());
+    Ok(id.map(|id| String::from_utf8_lossy(id.trim_ascii()).into()))
 }
 
 #[pyfunction]
@@ -80,11 +115,11 @@ pub fn find_challenge(headers: &Any) -> Result<Option<String>> {
 }
 
 #[pyfunction]
-pub fn receiver_limits(namespace: &Any, shared: bool, lease: Option<&Any>, max_body: Option<&Any>) -> Result<[u32; 4]> {
+pub fn receiver_limits(namespace: &Any, shared: bool, lease: Option<&Any>, max_body: Option<&Any>) -> Result<[u32; 5]> {
     receive::check_namespace(required(namespace, "namespace must be a str.")?, shared)?;
     let lease = Lease::from_seconds(option(lease, "lease must be a number of seconds.")?)?;
     let max_body = receive::body_limit(option(max_body, "max_body_bytes must be a number.")?)?;
-    Ok([lease.millis(), lease.renew_every_millis(), lease.retry_after_seconds(), max_body])
+    Ok([lease.millis(), lease.renew_every_millis(), lease.renewals(), lease.retry_after_seconds(), max_body])
 }
 
 #[pyfunction]

@@ -7,8 +7,6 @@ from typing import Any
 from lacre._coroutines import settle
 from lacre._errors import fault, invalid_option
 
-_PSYCOPG_IDLE = 0
-
 
 def execute(target: Any, sql: str, parameters: Mapping[str, object]) -> Any:
     """The driver's result, or an awaitable of it."""
@@ -18,7 +16,7 @@ def execute(target: Any, sql: str, parameters: Mapping[str, object]) -> Any:
         return target.execute(text(sql), parameters)
     if _is_sqlite(target):
         return target.execute(sql, parameters)
-    sql = re.sub(r":(\w+)", r"%(\1)s", sql)
+    sql = re.sub(r":(\w+)", r"%(\1)s", sql.replace("%", "%%"))
     if is_from(target, "psycopg"):
         # Unprepared, so that it runs through a transaction pooler.
         return target.execute(sql, parameters, prepare=False)
@@ -60,14 +58,16 @@ def _is_sqlite(target: object) -> bool:
     return is_from(target, "sqlite3", "aiosqlite")
 
 
+def is_async(target: object) -> bool:
+    return hasattr(target, "__aenter__")
+
+
 def _commits_at_once(target: Any) -> bool:
+    """Only on SQLite, which has no statement that fails outside a transaction. PostgreSQL refuses by itself."""
     if _is_sqlite(target):
         connection = getattr(target, "connection", target)
         is_autocommit = connection.isolation_level is None or getattr(connection, "autocommit", None) is True
         return is_autocommit and not connection.in_transaction
-    if is_from(target, "psycopg", "psycopg2"):
-        connection = getattr(target, "connection", target)
-        return bool(connection.autocommit and connection.info.transaction_status == _PSYCOPG_IDLE)
     if is_from(target, "sqlalchemy"):
         connection = target.connection() if hasattr(target, "get_bind") else target
         driver = connection.connection.driver_connection
@@ -75,8 +75,6 @@ def _commits_at_once(target: Any) -> bool:
             raise invalid_option(
                 "on SQLite a savepoint may commit by itself. Call delivery.complete() outside begin_nested()."
             )
-        if is_from(driver, "asyncpg"):
-            return bool(connection.connection.dbapi_connection.autocommit and not driver.is_in_transaction())
         return _commits_at_once(driver)
     return is_from(target, "django") and bool(getattr(target, "db", target).get_autocommit())
 

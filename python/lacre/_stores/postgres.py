@@ -21,7 +21,7 @@ class PostgresStore(SqlStore):
     schema = POSTGRES["schema"]
 
     def __init__(self, database: Any, *, retention: float | None = None, create_table: bool = True) -> None:
-        super().__init__(retention, create_table)
+        super().__init__(database, retention, create_table)
         self._is_engine = is_from(database, "sqlalchemy") and hasattr(database, "pool")
         if not (self._is_engine or is_from(database, "psycopg_pool") or (isinstance(database, str) and database)):
             raise invalid_option(
@@ -37,6 +37,14 @@ class PostgresStore(SqlStore):
                 return await first_state(connection, sql, parameters)
         with self._transaction() as connection:
             return await first_state(connection, sql, parameters)
+
+    async def _locate(self) -> str:
+        database, parameters = self._database_state, {"token": ""}
+        home = await self._execute(POSTGRES["locate"], parameters)
+        if not home and self._create_table and not database.seen:
+            await self._execute(POSTGRES["setup"][0], {})
+            home = await self._execute(POSTGRES["locate"], parameters)
+        return home or (database.seen and database.home) or ""
 
     def _transaction(self) -> Any:
         if isinstance(self._database, str):

@@ -15,17 +15,18 @@ class SQLiteStore(SqlStore):
     Done ids stay for good, or for `retention` seconds.
     """
 
+    keeps_time = True
     _statements = SQLITE
     schema = SQLITE["schema"]
 
     def __init__(
         self, path: str | os.PathLike[str], *, retention: float | None = None, create_table: bool = True
     ) -> None:
-        super().__init__(retention, create_table)
         if not isinstance(path, str | os.PathLike) or path in ("", ":memory:"):
             raise invalid_option("SQLiteStore takes the path of a file. For memory, use MemoryStore.")
         # Absolute, since a daemon may change its directory later.
         self._path = os.path.abspath(os.path.expanduser(path))
+        super().__init__(self._path, retention, create_table)
 
     async def _execute(self, sql: str, parameters: Mapping[str, object]) -> str:
         # A connection must not cross a thread or a fork, and opening one costs less than its commit.

@@ -1,5 +1,5 @@
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from lacre._core import retention_millis
@@ -15,11 +15,40 @@ class Claim(NamedTuple):
     token: str
 
 
+class OpenTransaction(ABC):
+    """A transaction of lacre's that has taken an id. However it ends, its connection is given back."""
+
+    tx: Any
+    """What the handler writes through."""
+
+    def flush(self) -> object:
+        """Sends what the handler has left pending, as the last of its work."""
+        return None
+
+    @abstractmethod
+    def commit(self) -> object:
+        """Records the id and commits, or else rolls back and raises."""
+
+    @abstractmethod
+    def rollback(self) -> object: ...
+
+    @abstractmethod
+    def abandon(self) -> object:
+        """Ends it under a handler that may still be running. A sync one is called from another thread."""
+
+    def after_abandon(self) -> None:
+        """Called in a sync handler's thread, once it has ended."""
+        return
+
+
 class Store(ABC):
     """Remembers which events are being handled and which are done. Each method is atomic."""
 
     is_async = False
     """Whether the methods return awaitables. AsyncReceiver runs other stores in a thread."""
+
+    keeps_time = False
+    """Whether the sync methods give up by themselves after 5 s. Receiver runs other stores in a thread."""
 
     retention_millis: int | None = None
     """How long a done id is kept; None for good."""
@@ -44,13 +73,28 @@ class Store(ABC):
     def forget(self, namespace: str, id: str) -> object:
         """Drops a done id."""
 
-    def enlist(self, claim: Claim, transaction: Any) -> Awaitable[None] | None:
-        """Completes the claim inside the handler's transaction, and raises if the lease was lost."""
+    def enlist(self, claim: Claim, transaction: Any) -> Callable[[], Awaitable[None]] | None:
+        """Completes the claim inside the handler's transaction, and raises if the lease was lost.
+
+        For an async transaction, it gives the function that does so.
+        """
         raise fault("no_transactions")
 
     def confirm(self, claim: Claim) -> MaybeAwaitable[bool]:
         """Whether the id is done. Asked after `enlist`."""
         raise fault("no_transactions")
+
+    def transactions_under_way(self) -> set[object]:
+        """The attempts that have, or wait for, a transaction on this store's client."""
+        raise fault("no_own_transactions")
+
+    def begin(self, claim: Claim, lease_millis: int, wait_seconds: float) -> MaybeAwaitable[str | OpenTransaction]:
+        """Opens a transaction and takes the id in it. If it answers "in_progress" or "done", none stays open."""
+        raise fault("no_own_transactions")
+
+    def resume(self, earlier: dict[object, Any]) -> None:
+        """Takes over what `earlier` stores on the same client knew: an options function makes one each time."""
+        return
 
 
 class StatementStore(Store):

@@ -1,0 +1,130 @@
+"""The threads that sync code needs for its time limits. All are daemons, since a store's call may hang for good."""
+
+import contextvars
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any
+
+_LOOKS_PER_PERIOD = 4
+_LONGEST_PAUSE_SECONDS = 1.0
+_STORE_THREADS = 64
+
+
+class Background(threading.Thread):
+    """A thread for one piece of work, which starts at once."""
+
+    def __init__(self, function: Callable[..., object], *arguments: object) -> None:
+        super().__init__(target=function, args=arguments, name="lacre", daemon=True)
+        self.start()
+
+
+class Alarms:
+    """Rings callbacks until they are cleared. One thread watches them all, so a quick call pays for no timer."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._set: dict[object, tuple[float, float, Callable[[], object]]] = {}
+        self._pause = float("inf")
+        self._wake = threading.Event()
+        self._lock = threading.Lock()
+
+    def set(self, key: object, every_seconds: float, ring: Callable[[], object]) -> None:
+        """`ring` must not block. It rings again only if it returns true."""
+        self._set[key] = (time.monotonic() + every_seconds, every_seconds, ring)
+        if every_seconds < self._pause * _LOOKS_PER_PERIOD:
+            with self._lock:
+                if self._pause == float("inf"):
+                    Background(self._watch)
+                self._pause = min(self._pause, every_seconds / _LOOKS_PER_PERIOD)
+            self._wake.set()
+
+    def clear(self, key: object) -> bool:
+        """False if it has rung for the last time. Either way it is not ringing now, and will not."""
+        with self._lock:
+            return self._set.pop(key, None) is not None
+
+    def _watch(self) -> None:
+        while True:
+            self._wake.clear()
+            self._wake.wait(self._ring_those_due())
+
+    def _ring_those_due(self) -> float:
+        """Gives the time until the next look."""
+        with self._lock:
+            now, pause = time.monotonic(), min(self._pause, _LONGEST_PAUSE_SECONDS)
+            for key, (due, every_seconds, ring) in self._set.copy().items():
+                if due > now:
+                    pause = min(pause, due - now)
+                    continue
+                try:
+                    rings_again = ring()
+                except RuntimeError:
+                    # No thread could be started just now.
+                    continue
+                if rings_again:
+                    self._set[key] = (now + every_seconds, every_seconds, ring)
+                else:
+                    del self._set[key]
+        return pause
+
+
+class Threads:
+    """Runs calls on up to `limit` kept threads. A ThreadPoolExecutor would refuse work once the main thread ends."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self.reset()
+
+    def reset(self) -> None:
+        self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+        self._idle = threading.Semaphore(0)
+        self._unstarted = threading.Semaphore(self._limit)
+
+    def start(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        call: Future[Any] = Future()
+        call.set_running_or_notify_cancel()
+        context = contextvars.copy_context()
+        if not self._idle.acquire(blocking=False) and self._unstarted.acquire(blocking=False):
+            threading.Thread(target=self._serve, name="lacre-pool", daemon=True).start()
+        self._calls.put((call, lambda: context.run(function, *arguments)))
+        return call
+
+    def close(self) -> None:
+        self._calls.put(None)
+
+    def _serve(self) -> None:
+        while self._serve_one():
+            pass
+        self.close()
+
+    def _serve_one(self) -> bool:
+        """Apart from the loop, so that an idle thread keeps nothing of its last call alive."""
+        if (item := self._calls.get()) is None:
+            return False
+        call, function = item
+        try:
+            result = function()
+        except BaseException as error:
+            self._idle.release()
+            call.set_exception(error)
+        else:
+            self._idle.release()
+            call.set_result(result)
+        return True
+
+
+alarms = Alarms()
+
+store_threads = Threads(_STORE_THREADS)
+"""Apart from asyncio's, where slow handlers would starve their own renewals."""
+
+# A forked child inherits no thread, and none of its parent's work.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=alarms.reset)
+    os.register_at_fork(after_in_child=store_threads.reset)
