@@ -8,6 +8,7 @@ PYTHON ?= python3
 JAR := bindings/uniffi/target/lacre-$(VERSION).jar
 WITH_SERVICES := PATH="$$PATH:$(TOOLS)/services/bin" $(CURDIR)/tests/with-services.sh
 VITEST := cd tests && node_modules/.bin/vitest run
+STORE_TESTS := js/stores js/transactions js/tables js/processes
 
 CORE_SOURCES := Cargo.toml Cargo.lock $(shell find core/src core/stores core/Cargo.toml bindings -type f -not -path 'bindings/uniffi/*')
 NPM_SOURCES := package.json $(shell find npm/src npm/build -type f)
@@ -63,8 +64,8 @@ test-services: tests/node_modules/lacre $(TOOLS)/wheel-installed $(TOOLS)/servic
 
 services-are-up:
 	cargo test --locked --tests -- --ignored
-	export TEST_STORES=pg,drizzle,postgres.js,redis,ioredis && $(VITEST) --project native js/stores js/processes
-	export TEST_STORES=node:sqlite PATH="$(TOOLS)/node24/bin:$$PATH" && $(VITEST) --project native js/stores js/processes
+	export TEST_STORES=pg,postgres.js,drizzle,drizzle-postgres.js,kysely,prisma,redis,ioredis && $(VITEST) --project native $(STORE_TESTS)
+	export TEST_STORES=node:sqlite PATH="$(TOOLS)/node24/bin:$$PATH" && $(VITEST) --project native $(STORE_TESTS)
 	$(VENV)/pytest -m services
 
 test-apps: tests/node_modules/lacre $(TOOLS)/wheel-installed $(JAR) $(addprefix $(TOOLS)/,$(CONDA))

@@ -58,27 +58,30 @@ function event(bytes) {
   return whole;
 }
 
+/** One signed request, whose invoice is a new one unless its id is given. */
+export function signedRequest(secret, bytes = 600, objectId = undefined) {
+  const made = event(bytes);
+  made.data.object.id = objectId ?? made.data.object.id;
+  const body = JSON.stringify(made);
+  const headers = {
+    host: "shop.example.com",
+    "user-agent": "chargefy.io webhooks",
+    accept: "*/*",
+    "accept-encoding": "gzip",
+    "content-type": "application/json",
+    "content-length": `${Buffer.byteLength(body)}`,
+    "x-forwarded-proto": "https",
+    ...new Webhook(secret).headers(made.id, body),
+  };
+  return { body, headers };
+}
+
 /** `{ secret, sizes: { label: [{ body, headers }] } }`, signed now. */
 export function generateInputs() {
   const secret = generateSecret();
-  const request = (bytes) => {
-    const made = event(bytes);
-    const body = JSON.stringify(made);
-    const headers = {
-      host: "shop.example.com",
-      "user-agent": "chargefy.io webhooks",
-      accept: "*/*",
-      "accept-encoding": "gzip",
-      "content-type": "application/json",
-      "content-length": `${Buffer.byteLength(body)}`,
-      "x-forwarded-proto": "https",
-      ...new Webhook(secret).headers(made.id, body),
-    };
-    return { body, headers };
-  };
   const sizes = Object.entries(SIZES).map(([label, [bytes, count]]) => [
     label,
-    Array.from({ length: count }, () => request(bytes)),
+    Array.from({ length: count }, () => signedRequest(secret, bytes)),
   ]);
   return { secret, sizes: Object.fromEntries(sizes) };
 }

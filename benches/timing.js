@@ -22,3 +22,21 @@ export async function timeCases(cases, overheadMillis = 0) {
 }
 
 export const median = (values) => values.toSorted((left, right) => left - right)[values.length >> 1];
+
+/** Requests a second for each case, in each round. A round takes the cases in turn, each on new requests. */
+export async function ratesOf(cases, newRequest, atOnce = 1, rounds = 15, perRound = 160) {
+  const rates = Object.fromEntries(Object.keys(cases).map((name) => [name, []]));
+  // The first three are the warm-up.
+  for (let round = -3; round < rounds; round++) {
+    for (const [name, run] of Object.entries(cases)) {
+      const waiting = Array.from({ length: perRound }, newRequest);
+      const start = performance.now();
+      const work = async () => {
+        while (waiting.length) await run(waiting.pop());
+      };
+      await Promise.all(Array.from({ length: atOnce }, work));
+      if (round >= 0) rates[name].push((1000 * perRound) / (performance.now() - start));
+    }
+  }
+  return rates;
+}

@@ -54,16 +54,25 @@ test("retry runs after handler throws", async () => {
   expect(onError.mock.calls).toEqual([[failure, { code: "handler_failed", id: request[1]["webhook-id"] }]]);
 });
 
-test("the closest handler runs, and an event with none is not recorded", async () => {
+test("the closest handler runs, and an event with none is logged once and not recorded", async () => {
   const { receiver, send } = setUp();
   const [request, exact] = [signed(sampleEvent("payment.intent.succeeded")), vi.fn()];
-  expect(await send(request)).toBe("unhandled");
+  const log = vi.spyOn(console, "warn").mockImplementation(() => {});
+  expect([await send(request), await send(request)]).toEqual(["unhandled", "unhandled"]);
+  await send(signed(sampleEvent("refund.failed")));
+  expect(log.mock.calls.map(([, text]) => text.match(/".*"/)[0])).toEqual([
+    '"payment.intent.succeeded"',
+    '"refund.failed"',
+  ]);
   receiver.on("*", () => expect.unreachable()).on("payment_intent.succeeded", exact);
   expect([await send(request), exact.mock.calls.length]).toEqual(["handled", 1]);
 });
 
-test("refusals have their statuses, and only the owner's faults are reported", async () => {
-  const { receiver, run, reported } = setUp({ expect: { livemode: true, organization: "org_1" }, maxBodyBytes: 5000 });
+test("refusals have their statuses, and are reported with the id if the signature passed", async () => {
+  const { receiver, run, reported, onError } = setUp({
+    expect: { livemode: true, organization: "org_1" },
+    maxBodyBytes: 5000,
+  });
   const live = (organization) => signed(sampleEvent("invoice.paid", { livemode: true, organization }));
   const requests = [
     forged(live("org_1")),
@@ -76,7 +85,16 @@ test("refusals have their statuses, and only the owner's faults are reported", a
   const replies = await Promise.all(requests.map((request) => receiver.handle(...request)));
   expect(replies.map(({ status }) => status)).toEqual([401, 413, 400, 400, 400, 500]);
   expect(replies[0].body).toBe('{"error":{"code":"signature_mismatch"}}');
-  expect(reported()).toEqual(["event_unexpected", "event_unexpected", "envelope_invalid", "body_not_raw"]);
+  expect(replies.map(({ headers }) => headers["lacre-outcome"])).toEqual(replies.map(({ outcome }) => outcome));
+  expect(reported()).toEqual([
+    "signature_mismatch",
+    "event_unexpected",
+    "event_unexpected",
+    "envelope_invalid",
+    "body_not_raw",
+  ]);
+  const ids = requests.slice(2, 5).map(([, headers]) => headers["webhook-id"]);
+  expect(onError.mock.calls.map(([, { id }]) => id)).toEqual([undefined, ...ids, undefined]);
   expect((await receiver.fetch(new Request("http://localhost"))).headers.get("allow")).toBe("POST");
   expect(run).not.toHaveBeenCalled();
   expect((await receiver.handle(...live("org_1"))).outcome).toBe("handled");
@@ -106,13 +124,13 @@ test("other senders' JSON is routed by its type, or to *", async () => {
 
 test("a hung handler keeps its event for 15 minutes, and no longer", async () => {
   vi.useFakeTimers();
-  const [{ receiver, run, send }, event] = [setUp(), sampleEvent("invoice.paid")];
+  const [{ receiver, run, send, reported }, event] = [setUp(), sampleEvent("invoice.paid")];
   run.mockReturnValueOnce(new Promise(() => {}));
   send(signed(event));
   await vi.advanceTimersByTimeAsync(15 * 60_000);
   expect(await receiver.handle(...signed(event))).toMatchObject({ status: 409, headers: { "retry-after": "60" } });
   await vi.advanceTimersByTimeAsync(61_000);
-  expect(await send(signed(event))).toBe("handled");
+  expect([await send(signed(event)), reported()]).toEqual(["handled", ["lease_lost"]]);
 });
 
 test("a store that fails is 503 before the handler and 200 after it", async () => {
@@ -124,17 +142,37 @@ test("a store that fails is 503 before the handler and 200 after it", async () =
   );
 });
 
-test("a claim that lands after its time is up is given back", async () => {
+test("a reset secret is reported at once, and then once a minute with a count", async () => {
   vi.useFakeTimers();
-  const store = new MemoryStore();
-  const [{ send }, request] = [setUp({ store }), signed()];
-  vi.spyOn(store, "claim").mockImplementationOnce(async (...args) => {
-    await new Promise((resolve) => setTimeout(resolve, 6000));
-    return store.claim(...args);
-  });
-  const first = send(request);
-  await vi.advanceTimersByTimeAsync(7000);
-  expect([await first, await send(request)]).toEqual(["store_unavailable", "handled"]);
+  const { send, onError } = setUp();
+  await send(["{}", { "webhook-id": "evt_1" }]);
+  for (const seconds of [0, 1, 58, 1, 1]) {
+    vi.advanceTimersByTime(seconds * 1000);
+    await send(forged(signed()));
+  }
+  expect(onError.mock.calls.map(([, detail]) => detail)).toEqual(
+    [1, 3].map((count) => ({ code: "signature_mismatch", count })),
+  );
+  expect(onError.mock.calls[1][0].message).toMatch(/^signature_mismatch: .*since the last report: 3/);
+});
+
+test("a near miss of one of Chargefy's types is refused, and names it", async () => {
+  const nothing = () => {};
+  expect(() => setUp().receiver.on("subscription.cancelled", nothing)).toThrow(/Did you mean subscription\.canceled\?/);
+  setUp().receiver.on("subscription.cancelled", nothing, { unlisted: true }).on("dispute.created", nothing);
+  setUp({ envelope: false }).receiver.on("subscription.cancelled", nothing);
+
+  const onError = vi.fn();
+  const later = new Receiver(() => ({ secret, store: new MemoryStore(), onError })).on("invoice.payed", nothing);
+  expect((await later.handle(...signed())).outcome).toBe("option_invalid");
+  expect(onError.mock.calls[0][0].message).toContain("invoice.paid?");
+});
+
+test("an event with no type is refused, until typeField says where it is", async () => {
+  const request = signed({ id: "msg_1", event_type: "invoice.sent" });
+  const [without, told] = [setUp({ envelope: false }), setUp({ envelope: false, typeField: "event_type" })];
+  expect([await without.send(request), without.reported()]).toEqual(["envelope_invalid", ["envelope_invalid"]]);
+  expect([await told.send(request), told.run.mock.calls.length]).toEqual(["handled", 1]);
 });
 
 test("an options function may refuse, fail or be wrong", async () => {
@@ -149,7 +187,7 @@ test("an options function may refuse, fail or be wrong", async () => {
   const receiver = new Receiver(async ({ request }) => tenants[request]()).on("*", () => {});
   const replies = await Promise.all(Object.keys(tenants).map((request) => receiver.handle(...signed(), { request })));
   expect(replies.map(({ status }) => status)).toEqual([200, 401, 503, 500]);
-  expect(log).toHaveBeenCalledTimes(2);
+  expect(log).toHaveBeenCalledTimes(3);
 });
 
 test("an onError that throws changes no reply", async () => {
@@ -180,6 +218,10 @@ test("a set-up that would lose events is refused at once", () => {
     ),
     ...["invoice.*", "invoice*", ["a"]].map((pattern) => () => setUp().receiver.on(pattern, () => {})),
     () => setUp().receiver.on("a"),
+    () => setUp({ typeField: "kind" }),
+    ...[{ transaction: true }, { transactional: true }].map(
+      (options) => () => setUp().receiver.on("a", () => {}, options),
+    ),
     () => setUp().receiver.on("a", function* () {}),
     () => new MemoryStore({ retention: -1 }),
   ];

@@ -30,17 +30,33 @@ describe.each(STORES)("%s", (kind) => {
     return opened.close;
   });
 
-  test.each(Object.entries(readVectors("store.json").cases))("%s", async (id, steps) => {
+  /** Records a claim in a transaction, through what a handler would be given. */
+  function enlist(claim, beforeCommit) {
+    const { store } = opened;
+    const delivery = {
+      id: "vector",
+      complete: (tx) => store.enlist(claim, tx),
+      statement: () => store.statement(claim),
+    };
+    const lostLease = (error) => (/lease_lost/.test(error.message) ? "lease_lost" : error);
+    return opened.pay(delivery, beforeCommit).then(() => "done", lostLease);
+  }
+
+  const { cases, sql_cases } = readVectors("store.json");
+  test.each(Object.entries({ ...cases, ...(isSql(kind) && sql_cases) }))("%s", async (id, steps) => {
     const run = randomUUID();
     for (const step of steps) {
       const [operation, holder, millis, expected] = step.split(" ");
       const [token, namespace = ""] = holder.split("@");
-      if (operation === "wait") await sleep(Number(holder));
-      else if (operation === "forget") await opened.store.forget(run + namespace, id);
-      else {
-        const answer = await opened.store[operation]({ namespace: run + namespace, id, token }, Number(millis));
-        if (expected) expect(operation === "claim" ? answer : ["not_done", "done"][+answer], step).toBe(expected);
-      }
+      const claim = { namespace: run + namespace, id, token };
+      const special = {
+        wait: () => sleep(Number(holder)),
+        forget: () => opened.store.forget(claim.namespace, id),
+        enlist: () => enlist(claim, () => {}),
+        enlist_undone: () => enlist(claim, () => Promise.reject(new Error("undone"))),
+      };
+      const answer = await (special[operation] ? special[operation]() : opened.store[operation](claim, Number(millis)));
+      if (expected) expect(typeof answer === "boolean" ? ["not_done", "done"][+answer] : answer, step).toBe(expected);
     }
   });
 
@@ -87,9 +103,20 @@ describe.each(STORES)("%s", (kind) => {
     expect(await opened.payments(request[1]["webhook-id"])).toBe(1);
   });
 
-  test("completing outside a transaction is refused", async () => {
-    const { send, errors } = receiving(opened.store, (_, delivery) => delivery.complete(opened.client));
-    expect([await send(signed()), errors]).toEqual(["handler_failed", ["option_invalid"]]);
+  test("completing outside a transaction is refused, and the retry runs", async () => {
+    const [{ send, errors }, request] = [
+      receiving(opened.store, (_, { complete }) => complete(opened.client)),
+      signed(),
+    ];
+    expect([await send(request), errors]).toEqual(["handler_failed", ["option_invalid"]]);
+    expect(await receiving(opened.store, () => {}).send(request)).toBe("handled");
+  });
+
+  test("a throw after the commit is acknowledged, and says that no retry will run", async () => {
+    const handler = (_, delivery) => opened.pay(delivery, () => {}).then(() => Promise.reject(new Error("no mail")));
+    const [{ send, errors }, request] = [receiving(opened.store, handler), signed()];
+    expect([await send(request), errors]).toEqual(["handled", ["failed_after_commit"]]);
+    expect(await opened.payments(request[1]["webhook-id"])).toBe(1);
   });
 
   test("one event's rollback leaves another's claim alone", async () => {
@@ -124,13 +151,39 @@ if (STORES.includes("pg")) {
     expect([await send(request), await send(request)]).toEqual(["handled", "duplicate"]);
   });
 
-  test("the store's own function is no transaction", async () => {
+  test("the database refuses a function whose statements each commit alone", async () => {
     const { client, close } = await openStore.pg();
     onTestFinished(close);
-    const query = (sql, parameters) => client.query(sql, parameters);
-    const { send, errors } = receiving(new PostgresStore(query), (_, delivery) => delivery.complete(query));
-    expect([await send(signed()), errors]).toEqual(["handler_failed", ["option_invalid"]]);
+    const alone = (sql, parameters) => client.query(sql, parameters);
+    async function wrapped(sql, parameters) {
+      const connection = await client.connect();
+      await connection.query("BEGIN");
+      return connection
+        .query(sql, parameters)
+        .finally(() => connection.query("COMMIT").then(() => connection.release()));
+    }
+    for (const query of [alone, wrapped]) {
+      const [{ send, errors }, request] = [
+        receiving(new PostgresStore(alone), (_, { complete }) => complete(query)),
+        signed(),
+      ];
+      expect([await send(request), await send(request)]).toEqual(["handler_failed", "handler_failed"]);
+      expect(errors).toEqual(["option_invalid", "option_invalid"]);
+    }
   });
+
+  test.each(["pg", "postgres.js", "kysely", "prisma"])(
+    "on %s, a complete that is not awaited doubles nothing",
+    async (kind) => {
+      const [{ store, pay, payments, close }, request] = [await openStore[kind](), signed()];
+      onTestFinished(close);
+      const { send } = receiving(store, (_, { id, complete }) =>
+        pay({ id, complete: (tx) => void complete(tx) }, () => {}),
+      );
+      await send(request);
+      expect([await send(request), await payments(request[1]["webhook-id"])]).toEqual(["duplicate", 1]);
+    },
+  );
 }
 
 const unreachable = {

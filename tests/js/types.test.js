@@ -13,6 +13,10 @@ test("handlers know their event's fields, and a misspelt one fails tsc", () => {
   expect(compile("js/types/usage.ts")).toEqual([0, ""]);
 });
 
+test("tx has its library's own type, and a misspelt column fails tsc", () => {
+  expect(compile("js/types/transactions.ts")).toEqual([0, ""]);
+});
+
 test("every sample fits its type", () => {
   const types = [...readFileSync("../core/catalogue.toml", "utf8").matchAll(/^"([\w.]+)" = \{ object/gm)].map(
     ([, type]) => type,

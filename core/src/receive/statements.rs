@@ -13,12 +13,16 @@ pub const SQLITE: Statements = Statements(include_str!("../../stores/sqlite.sql"
 /// For PostgreSQL.
 pub const POSTGRES: Statements = Statements(include_str!("../../stores/postgres.sql"));
 
-/// What it means when the error of an `enlist` statement has these words, or this SQLSTATE.
-pub const ENLIST_FAILURES: [(&str, Fault); 9] = [
+/// What it means when the error of an `enlist` statement has these words, or this code.
+pub const ENLIST_FAILURES: [(&str, Fault); 12] = [
     ("lacre_lease_lost", Fault::LeaseLost),
     ("25P01", Fault::OutsideTransaction),
     ("can only be used in transaction blocks", Fault::OutsideTransaction),
     ("savepoint \"lacre_enlist\" does not exist", Fault::OutsideTransaction),
+    // From postgres.js, Prisma and Kysely, for a transaction that has ended.
+    ("UNSAFE_TRANSACTION", Fault::OutsideTransaction),
+    ("P2028", Fault::OutsideTransaction),
+    ("Transaction is already commit", Fault::OutsideTransaction),
     ("no such table: lacre_claims", Fault::OtherDatabase),
     ("lacre_claims\" does not exist", Fault::OtherDatabase),
     ("schema \"lacre_data", Fault::OtherDatabase),

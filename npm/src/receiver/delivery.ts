@@ -67,6 +67,7 @@ export class ClaimedDelivery implements TransactionalDelivery {
   /** Whether the handler's own transaction decides if the event is done. */
   #isEnlisted = false;
   #isOver = false;
+  #completion: Completion | undefined;
 
   constructor(settings: Settings, claim: Claim, job: Job, transaction?: OpenTransaction) {
     this.id = claim.id;
@@ -95,7 +96,9 @@ export class ClaimedDelivery implements TransactionalDelivery {
     if (!store.enlist) throw coded(FAULTS.no_transactions);
     this.#enlist();
     const pending = store.enlist(this.#claim, transaction);
-    return isThenable(pending) ? new Completion(pending, (error) => this.#failedUnheard(error)) : pending;
+    if (!isThenable(pending)) return pending;
+    this.#completion = new Completion(pending, (error) => this.#failedUnheard(error));
+    return this.#completion;
   };
 
   readonly statement = <Statement>(): Statement => {
@@ -110,7 +113,9 @@ export class ClaimedDelivery implements TransactionalDelivery {
     const { handler, body, transactions } = this.#job;
     const result = handler(parseJson(body, body), this);
     if (transactions?.isSync) refuseAsync(result);
-    return result;
+    if (transactions || !this.#settings.store.enlist || !isThenable(result)) return result;
+    // A `complete` that was not awaited may still be on its way, and its answer decides the signal.
+    return Promise.resolve(result).then((value) => this.#completion?.settled.then(() => value) ?? value);
   }
 
   /** @internal */
@@ -152,11 +157,12 @@ export class ClaimedDelivery implements TransactionalDelivery {
 /** A promise that hands on a failure which nobody awaits, where Node would end the process. */
 class Completion extends Promise<void> {
   static override readonly [Symbol.species] = Promise;
+  readonly settled: Promise<unknown>;
   #isHeard = false;
 
   constructor(pending: PromiseLike<void>, onUnheard: (error: unknown) => void) {
     super((resolve) => resolve(pending));
-    super.then(undefined, (error) => this.#isHeard || onUnheard(error));
+    this.settled = super.then(undefined, (error) => this.#isHeard || onUnheard(error));
   }
 
   // biome-ignore lint/suspicious/noThenProperty: it is a promise

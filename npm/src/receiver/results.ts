@@ -15,7 +15,7 @@ export function refuseUnfinished(result: unknown): void {
   if (kind.endsWith("Generator")) throw invalidOption("the handler returned a generator, so none of it ran.");
   // One with a URL was fetched: it is another server's answer, and not the handler's.
   if (kind === "Response" && object.status >= 400 && !object.url) throw coded(FAULTS.error_response);
-  if (typeof object.toOperationNode === "function" && typeof object.execute === "function") {
+  if ("toOperationNode" in object && "execute" in object) {
     throw invalidOption("the handler returned a Kysely query that never ran. End it with .execute().");
   }
 }

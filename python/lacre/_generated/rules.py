@@ -174,6 +174,9 @@ POSTGRES: dict[str, Any] = {
 
 ENLIST_FAILURES: dict[str, Any] = {
     "25P01": "option_invalid: no transaction is open on what delivery.complete() was given, so the id would commit without your writes.",
+    "P2028": "option_invalid: no transaction is open on what delivery.complete() was given, so the id would commit without your writes.",
+    "Transaction is already commit": "option_invalid: no transaction is open on what delivery.complete() was given, so the id would commit without your writes.",
+    "UNSAFE_TRANSACTION": "option_invalid: no transaction is open on what delivery.complete() was given, so the id would commit without your writes.",
     "can only be used in transaction blocks": "option_invalid: no transaction is open on what delivery.complete() was given, so the id would commit without your writes.",
     "function julianday(": "option_invalid: delivery.complete() was given a transaction on another database than the store's. Put the store on yours.",
     "lacre_claims\" does not exist": "option_invalid: delivery.complete() was given a transaction on another database than the store's. Put the store on yours.",

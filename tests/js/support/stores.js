@@ -1,5 +1,5 @@
 // Opens each store on its real client. A SQL one also gives a table of payments, to write in the
-// same transaction as a claim.
+// same transaction as a claim: `pay` opens one of its own, and `insert` and `run` work in any.
 
 import { D1Store, MemoryStore, PostgresStore, RedisStore, SQLiteStore } from "lacre";
 
@@ -14,6 +14,8 @@ function sqlite(database, options) {
     store: new SQLiteStore(database, options),
     client: database,
     close: () => database.close(),
+    insert: (tx, id) => tx.prepare("INSERT INTO payments VALUES (?)").run(id),
+    run: (tx, text) => tx.exec(text),
     payments: (id) => database.prepare("SELECT 1 FROM payments WHERE event = ?").all(id).length,
     async pay(delivery, beforeCommit) {
       database.exec("BEGIN IMMEDIATE");
@@ -30,11 +32,43 @@ function sqlite(database, options) {
   };
 }
 
-async function postgres() {
-  const pool = new (await import("pg")).default.Pool({ connectionString: process.env.TEST_POSTGRES_URL });
+export async function pgPool(options) {
+  const pool = new (await import("pg")).default.Pool({ connectionString: process.env.TEST_POSTGRES_URL, ...options });
+  return pool.on("error", () => {});
+}
+
+/** A library on a pool of ten: its client, its own way to run a transaction, and to write in one. */
+const postgres = (connect) => async (options) => {
+  const pool = await pgPool();
   await pool.query(`SELECT pg_advisory_xact_lock(1); ${CREATE}`);
-  const payments = async (id) => (await pool.query("SELECT FROM payments WHERE event = $1", [id])).rowCount;
-  return { client: pool, close: () => pool.end(), payments };
+  const { client, transact, insert, run, end } = await connect(pool);
+  return {
+    store: new PostgresStore(client, options),
+    client,
+    insert,
+    run,
+    close: () => Promise.all([pool.end(), end?.()]),
+    payments: async (id) => (await pool.query("SELECT FROM payments WHERE event = $1", [id])).rowCount,
+    pay: (delivery, beforeCommit) =>
+      transact(async (tx) => {
+        await insert(tx, delivery.id);
+        await delivery.complete(tx);
+        await beforeCommit();
+      }),
+  };
+};
+
+const postgresJs = async () => (await import("postgres")).default(process.env.TEST_POSTGRES_URL, { onnotice() {} });
+
+async function drizzle(dialect, client) {
+  const [{ sql }, { pgTable, text }] = [await import("drizzle-orm"), await import("drizzle-orm/pg-core")];
+  const [db, payments] = [(await import(dialect)).drizzle(client), pgTable("payments", { event: text() })];
+  return {
+    client: db,
+    transact: (body) => db.transaction(body),
+    insert: (tx, event) => tx.insert(payments).values({ event }),
+    run: (tx, statement) => tx.execute(sql.raw(statement)),
+  };
 }
 
 export const openStore = {
@@ -42,15 +76,13 @@ export const openStore = {
   "better-sqlite3": async (options, file) => sqlite(new (await import("better-sqlite3")).default(file), options),
   "node:sqlite": (options, file) => sqlite(new (process.getBuiltinModule("node:sqlite").DatabaseSync)(file), options),
 
-  async pg(options) {
-    const opened = await postgres();
-    async function pay(delivery, beforeCommit) {
-      const client = await opened.client.connect();
+  pg: postgres((pool) => ({
+    client: pool,
+    async transact(body) {
+      const client = await pool.connect();
       try {
         await client.query("BEGIN");
-        await client.query("INSERT INTO payments VALUES ($1)", [delivery.id]);
-        await delivery.complete(client);
-        await beforeCommit();
+        await body(client);
         await client.query("COMMIT");
       } catch (error) {
         await client.query("ROLLBACK");
@@ -58,38 +90,53 @@ export const openStore = {
       } finally {
         client.release();
       }
-    }
-    return { ...opened, store: new PostgresStore(opened.client, options), pay };
-  },
+    },
+    insert: (tx, id) => tx.query("INSERT INTO payments VALUES ($1)", [id]),
+    run: (tx, text) => tx.query(text),
+  })),
 
-  async drizzle(options) {
-    const [opened, { sql }] = [await postgres(), await import("drizzle-orm")];
-    const db = (await import("drizzle-orm/node-postgres")).drizzle(opened.client);
-    const query = async (text, parameters) => (await db.$client.query(text, parameters)).rows;
-    const pay = (delivery, beforeCommit) =>
-      db.transaction(async (tx) => {
-        await tx.execute(sql`INSERT INTO payments VALUES (${delivery.id})`);
-        await delivery.complete(tx);
-        await beforeCommit();
-      });
-    return { ...opened, client: db, store: new PostgresStore(query, options), pay };
-  },
+  "postgres.js": postgres(async () => {
+    const sql = await postgresJs();
+    return {
+      client: sql,
+      transact: (body) => sql.begin(body),
+      insert: (tx, id) => tx`INSERT INTO payments VALUES (${id})`,
+      run: (tx, text) => tx.unsafe(text),
+      end: () => sql.end({ timeout: 1 }),
+    };
+  }),
 
-  async "postgres.js"(options) {
-    const [opened, sql] = [
-      await postgres(),
-      (await import("postgres")).default(process.env.TEST_POSTGRES_URL, { onnotice() {} }),
-    ];
-    const db = (await import("drizzle-orm/postgres-js")).drizzle(sql);
-    const pay = (delivery, beforeCommit) =>
-      db.transaction(async (tx) => {
-        await tx.session.client`INSERT INTO payments VALUES (${delivery.id})`;
-        await delivery.complete(tx);
-        await beforeCommit();
-      });
-    const close = () => Promise.all([opened.close(), sql.end()]);
-    return { ...opened, client: db, store: new PostgresStore(sql, options), pay, close };
-  },
+  drizzle: postgres((pool) => drizzle("drizzle-orm/node-postgres", pool)),
+
+  "drizzle-postgres.js": postgres(async () => {
+    const sql = await postgresJs();
+    return { ...(await drizzle("drizzle-orm/postgres-js", sql)), end: () => sql.end({ timeout: 1 }) };
+  }),
+
+  kysely: postgres(async (pool) => {
+    const { CamelCasePlugin, Kysely, PostgresDialect, sql } = await import("kysely");
+    // Kysely keeps its connection out of reach, so only the app can listen for its breaking.
+    pool.on("acquire", (client) => client.listenerCount("error") > 1 || client.on("error", () => {}));
+    const db = new Kysely({ dialect: new PostgresDialect({ pool }), plugins: [new CamelCasePlugin()] });
+    return {
+      client: db,
+      transact: (body) => db.transaction().execute(body),
+      insert: (tx, event) => tx.insertInto("payments").values({ event }).execute(),
+      run: (tx, text) => sql.raw(text).execute(tx),
+    };
+  }),
+
+  prisma: postgres(async () => {
+    const [{ PrismaClient }, { PrismaPg }] = [await import("@prisma/client"), await import("@prisma/adapter-pg")];
+    const prisma = new PrismaClient({ adapter: new PrismaPg({ connectionString: process.env.TEST_POSTGRES_URL }) });
+    return {
+      client: prisma,
+      transact: (body) => prisma.$transaction(body),
+      insert: (tx, event) => tx.payment.create({ data: { event } }),
+      run: (tx, text) => tx.$executeRawUnsafe(text),
+      end: () => prisma.$disconnect(),
+    };
+  }),
 
   async redis(options) {
     const client = await (await import("redis")).createClient({ url: process.env.TEST_REDIS_URL }).connect();
@@ -124,3 +171,5 @@ export const openStore = {
 };
 
 export const isSql = (kind) => !/memory|redis/.test(kind);
+export const isSqlite = (kind) => kind.includes("sqlite");
+export const isPostgres = (kind) => isSql(kind) && !isSqlite(kind) && kind !== "d1";
