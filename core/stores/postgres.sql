@@ -93,14 +93,15 @@ END $$;
 -- A pool may lend a connection whose transaction was left open, where an id that never commits reads
 -- as done. There the cast fails, and its text is the error.
 CAST('commit or roll back before releasing a connection. This one is still in transaction '
-  || pg_current_xact_id_if_assigned() AS integer) IS NULL
+  || CAST(pg_current_xact_id_if_assigned() AS text) AS integer) IS NULL
 
 -- name: has_lock
--- Held by a transaction of lacre's, whose row no other can see. A copy is refused, and does not wait.
+-- Held by the transaction that records the id, whose row no other can see yet. A copy is refused, and does not wait.
 pg_try_advisory_xact_lock(hashtextextended(:id, hashtext(:namespace)))
 
 -- name: expiry
-clock_timestamp() + CAST(:millis AS bigint) * interval '1 millisecond'
+-- The cast gives the operator its exact types: choosing among its other forms is slow.
+clock_timestamp() + CAST(:millis AS float8) * interval '1 millisecond'
 
 -- name: claim
 -- Reading first means that a duplicate writes nothing, and does not wait for a handler's transaction.

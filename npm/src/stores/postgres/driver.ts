@@ -3,7 +3,7 @@ import type { Query, Row } from "../sql.js";
 /** Runs statements on a pool, or in a transaction. */
 export interface Connection {
   query(...query: Query): Promise<Row[]>;
-  /** Where the driver can: sends several statements in one round trip, and gives the rows of them all. */
+  /** Where the driver can: sends several statements in one round trip, and gives the rows of the one that has any. */
   script?: ((queries: Query[]) => Promise<Row[]>) | undefined;
 }
 

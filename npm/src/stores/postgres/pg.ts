@@ -14,10 +14,14 @@ export function pgConnection(client: Foreign): Connection {
   const query = async (sql: string, parameters: Parameter[]) => rowsOf(await client.query(sql, parameters));
   if (!client.escapeLiteral) return { query };
   // A script cannot have parameters.
-  const literal = (value: Parameter = null) => (typeof value === "string" ? client.escapeLiteral(value) : `${value}`);
-  const written = ([sql, values]: Query) => sql.replace(/\$(\d)/g, (_, position) => literal(values[position - 1]));
-  const script = async (queries: Query[]) =>
-    [await client.query(queries.map(written).join("\n"))].flat().flatMap(rowsOf);
+  const written = ([sql, values]: Query) => {
+    const literals = values.map((value) => (typeof value === "string" ? client.escapeLiteral(value) : value));
+    return values.length ? sql.replace(/\$(\d)/g, (_, position) => literals[position - 1]) : sql;
+  };
+  async function script(queries: Query[]): Promise<Row[]> {
+    const results = await client.query(queries.map(written).join("\n"));
+    return Array.isArray(results) ? (results.find(({ rows }) => rows.length)?.rows ?? []) : results.rows;
+  }
   return { query, script };
 }
 

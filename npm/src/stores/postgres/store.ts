@@ -9,7 +9,7 @@ import type { PostgresClient, TransactionOf } from "./types.js";
 const LIBRARIES = "pg, postgres.js, Drizzle, Kysely or Prisma";
 
 /** Each statement with `$1` for its parameters, and their names. */
-const numbered = new Map<string, [sql: string, names: string[]]>();
+const numbered = new Map<string, { sql: string; names: string[]; home: string }>();
 const transactionsOn = new WeakMap<object, { underWay: number }>();
 
 /** The table of `PostgresStore`, for an app's own migrations. */
@@ -59,13 +59,15 @@ export class PostgresStore<Client extends PostgresClient = Foreign> extends SqlS
   }
 
   protected bind(statement: string, values: Values): Query {
+    const home = this.database.home ?? "";
     let known = numbered.get(statement);
-    if (!known) {
+    if (known?.home !== home) {
       const names = [...new Set(statement.match(/(?<=:)[a-z]+/g))];
-      known = [statement.replace(/:([a-z]+)/g, (_, name) => `$${names.indexOf(name) + 1}`), names];
+      const sql = statement.replace(/:([a-z]+)/g, (_, name) => `$${names.indexOf(name) + 1}`);
+      known = { home, names, sql: sql.replaceAll("{home}", home) };
       numbered.set(statement, known);
     }
-    return [known[0].replaceAll("{home}", this.database.home ?? ""), known[1].map((name) => values[name] ?? null)];
+    return [known.sql, known.names.map((name) => values[name] ?? null)];
   }
 
   protected override async locate(): Promise<string> {
