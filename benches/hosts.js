@@ -8,7 +8,8 @@ import { median, timeCases } from "./timing.js";
 
 const PYTHON = "../.tools/venv/bin/python";
 
-const output = (command, ...args) => JSON.parse(execFileSync(command, args, { stdio: ["ignore", "pipe", "inherit"] }));
+export const output = (command, ...args) =>
+  JSON.parse(execFileSync(command, args, { stdio: ["ignore", "pipe", "inherit"] }));
 
 /** Signed just now, since they are good for five minutes. */
 export function freshInputs() {

@@ -1,10 +1,11 @@
-// run.js [--write] [HOST… | sender]: prints the tables. With --write, they replace those in docs/performance.md.
+// run.js [--write] [HOST… | events | inbox | sender]: prints the tables. With --write, they replace those in docs/performance.md.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { chart } from "./chart.js";
-import { HOSTS, sender } from "./hosts.js";
-import { sendingTable, verifyingTable } from "./tables.js";
+import { HOSTS, output, sender } from "./hosts.js";
+import { EVENTS, INBOX } from "./rates.js";
+import { ratesTable, sendingTable, verifyingTable } from "./tables.js";
 
 const { values, positionals } = parseArgs({ options: { write: { type: "boolean" } }, allowPositionals: true });
 const isWanted = (name) => positionals.length === 0 || positionals.includes(name);
@@ -14,7 +15,11 @@ for (const [host, run] of Object.entries(HOSTS).filter(([host]) => isWanted(host
   console.error(`Timing ${host}…`);
   results[host] = await run();
 }
-const tables = { verifying: verifyingTable(results) };
+const tables = Object.keys(results).length ? { verifying: verifyingTable(results) } : {};
+for (const [name, programs] of Object.entries({ events: EVENTS, inbox: INBOX }).filter(([name]) => isWanted(name))) {
+  console.error(`Timing ${name}…`);
+  tables[name] = ratesTable(programs.flatMap((program) => output(...program)));
+}
 if (isWanted("sender")) {
   console.error("Timing the sender…");
   tables.sending = sendingTable(
@@ -27,7 +32,9 @@ if (values.write) {
   const page = readFileSync("../docs/performance.md", "utf8");
   writeFileSync(
     "../docs/performance.md",
-    page.replace(/<!-- (\w+) -->\n.*?<!-- end -->/gs, (_, name) => `<!-- ${name} -->\n${tables[name]}\n<!-- end -->`),
+    page.replace(/<!-- (\w+) -->\n.*?<!-- end -->/gs, (old, name) =>
+      tables[name] ? `<!-- ${name} -->\n${tables[name]}\n<!-- end -->` : old,
+    ),
   );
-  writeFileSync("../docs/performance.svg", chart(results));
+  if (tables.verifying) writeFileSync("../docs/performance.svg", chart(results));
 }

@@ -78,6 +78,15 @@ export function verifyingTable(results) {
   return table(["Host", "What", ...SIZES, "Target"], rows);
 }
 
+export function ratesTable(rows) {
+  const cells = ({ label, rates, theirs, target, cost = "" }) => {
+    const ratio = theirs && median(rates.map((rate, round) => rate / theirs[round]));
+    const compared = theirs ? flagged(`${digits(ratio)}×`, ratio >= (target ?? 0)) : "";
+    return [label, cost, digits(median(rates)), compared, target ? `${target}×` : ""];
+  };
+  return table(["Path", "Each event takes", "Events a second", "Ratio", "Target"], rows.map(cells));
+}
+
 export function sendingTable({ library, sqlite, postgres, latency, million, backlog, endpoints }) {
   const perSecond = (rate) => `${Math.round(rate / 100) * 100}/s`;
   const share = (label, { rate, baseline }, target, of) => [

@@ -1,0 +1,5 @@
+// The programs that time whole events. Each prints a list of `{ label, rates, theirs?, target?, cost? }`, with a rate for each round.
+
+export const EVENTS = [["node", "node-events.js"]];
+
+export const INBOX = [];
