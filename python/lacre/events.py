@@ -56,6 +56,10 @@ class BillingMode(TypedDict):
     type: Literal["classic"] | str
 
 
+class BrandingSettings(TypedDict):
+    appearance: NotRequired[dict[str, Any] | None]
+
+
 class CancellationDetails(TypedDict):
     comment: str | None
     feedback: str | None
@@ -213,7 +217,7 @@ class Invoice(TypedDict):
     late_fee: "LateFee | None"
     late_fee_amount: float | None
     latest_charge: str | None
-    line_items: list[dict[str, Any]]
+    line_items: "list[InvoiceLineItem]"
     livemode: bool
     marked_uncollectible_at: str | None
     metadata: dict[str, str]
@@ -229,6 +233,37 @@ class Invoice(TypedDict):
     status: Literal["open", "draft", "paid", "uncollectible", "void"] | str
     subscription: NotRequired[str | None]
     updated_at: NotRequired[str | None]
+
+
+class InvoiceLineItem(TypedDict):
+    amount_discount: int
+    amount_subtotal: int
+    amount_tax: int
+    amount_total: int
+    currency: str
+    description: str | None
+    discountable: bool
+    id: str
+    metadata: dict[str, str]
+    object: Literal["invoice_line_item"] | str
+    period_end: str | None
+    period_start: str | None
+    position: int
+    price: str | None
+    price_data: dict[str, Any] | None
+    product: str | None
+    proration: bool
+    proration_details: dict[str, Any]
+    quantity: int
+    recurring_interval: Literal["month", "day", "week", "year"] | str | None
+    recurring_interval_count: int | None
+    subscription_item: str | None
+    unit_amount: int
+
+
+class ItemRecurring(TypedDict):
+    interval: Literal["month", "day", "week", "year"] | str
+    interval_count: int
 
 
 class LateFee(TypedDict):
@@ -249,11 +284,11 @@ class ObjectList(TypedDict):
 
 
 class Organization(TypedDict):
-    branding_settings: NotRequired[Any]
+    branding_settings: NotRequired["BrandingSettings | None"]
     id: str
     metadata: NotRequired[dict[str, str]]
     object: Literal["organization"] | str
-    requirements: NotRequired[Any]
+    requirements: NotRequired["Requirements | None"]
 
 
 class PaymentData(TypedDict):
@@ -430,6 +465,12 @@ class RefundList(TypedDict):
     url: str
 
 
+class Requirements(TypedDict):
+    errors: NotRequired[Any]
+    missing: NotRequired[Any]
+    pending_verification: NotRequired[Any]
+
+
 class Subscription(TypedDict):
     billing_cycle_anchor: str
     billing_mode: "BillingMode"
@@ -449,7 +490,7 @@ class Subscription(TypedDict):
     ended_at: str | None
     id: str
     installments: NotRequired[float | None]
-    items: "ObjectList"
+    items: "SubscriptionItemList"
     latest_invoice: str | None
     livemode: bool
     metadata: dict[str, str]
@@ -468,6 +509,34 @@ class Subscription(TypedDict):
     trial_settings: "TrialSettings"
     trial_start: str | None
     updated_at: str | None
+
+
+class SubscriptionItem(TypedDict):
+    amount_discount: int
+    amount_subtotal: int
+    amount_tax: int
+    amount_total: int
+    created_at: str
+    currency: str
+    id: str
+    metadata: dict[str, str]
+    object: Literal["subscription_item"] | str
+    position: int
+    price: str | None
+    price_data: dict[str, Any] | None
+    product: str | None
+    quantity: int
+    recurring: "ItemRecurring"
+    subscription: str
+    unit_amount: int
+    updated_at: str | None
+
+
+class SubscriptionItemList(TypedDict):
+    data: "list[SubscriptionItem]"
+    has_more: bool
+    object: Literal["list"] | str
+    url: str
 
 
 class SuccessRedirect(TypedDict):

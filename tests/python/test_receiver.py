@@ -75,10 +75,10 @@ def test_an_event_with_no_handler_is_not_recorded(kind):
 
 
 def test_refusals_have_their_statuses(kind):
-    receiver, errors = receiving(pytest.fail, kind, expect={"livemode": True}, max_body_bytes=5000)
+    receiver, errors = receiving(pytest.fail, kind, expect={"livemode": True}, max_body_bytes=8000)
     body, headers = signed(livemode=True)
     deep = body.replace(b"[]", b"[" * 1500 + b"]" * 1500, 1)
-    requests = [(body + b" ", headers), (bytes(5001), {}), signed(), signed(object="x"), ({}, headers)]
+    requests = [(body + b" ", headers), (bytes(8001), {}), signed(), signed(object="x"), ({}, headers)]
     if sys.version_info < (3, 12):
         requests.append((deep, lacre.Webhook(SECRET).headers(headers["webhook-id"], deep)))
     assert [receiver.handle(*request).status for request in requests] == [401, 413, 400, 400, 500, 400][: len(requests)]

@@ -92,6 +92,9 @@ impl Catalogue {
                 });
                 Value::Object(members.collect())
             }
+            (Kind::List(kind), Some(Value::Array(items))) => {
+                items.iter().map(|item| self.sample(kind, Some(item))).collect()
+            }
             (_, Some(given)) => given.clone(),
             (Kind::Text, _) => json!(""),
             (Kind::Time, _) => json!(SAMPLE_TIME),

@@ -56,7 +56,8 @@ fn resource_enum(catalogue: &Catalogue) -> String {
     format!(
         "
 /// An event's `data.object`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
 #[non_exhaustive]
 pub enum Resource {{
 {variants}    /// Of a type, or a shape, that the catalogue does not know.

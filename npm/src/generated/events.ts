@@ -29,6 +29,10 @@ export interface BillingMode {
   type: Open<"classic">;
 }
 
+export interface BrandingSettings {
+  appearance?: Record<string, unknown> | null;
+}
+
 export interface CancellationDetails {
   comment: string | null;
   feedback: string | null;
@@ -186,7 +190,7 @@ export interface Invoice {
   late_fee: LateFee | null;
   late_fee_amount: number | null;
   latest_charge: string | null;
-  line_items: Record<string, unknown>[];
+  line_items: InvoiceLineItem[];
   livemode: boolean;
   marked_uncollectible_at: string | null;
   metadata: Record<string, string>;
@@ -202,6 +206,37 @@ export interface Invoice {
   status: Open<"open" | "draft" | "paid" | "uncollectible" | "void">;
   subscription?: string | null;
   updated_at?: string | null;
+}
+
+export interface InvoiceLineItem {
+  amount_discount: number;
+  amount_subtotal: number;
+  amount_tax: number;
+  amount_total: number;
+  currency: string;
+  description: string | null;
+  discountable: boolean;
+  id: string;
+  metadata: Record<string, string>;
+  object: Open<"invoice_line_item">;
+  period_end: string | null;
+  period_start: string | null;
+  position: number;
+  price: string | null;
+  price_data: Record<string, unknown> | null;
+  product: string | null;
+  proration: boolean;
+  proration_details: Record<string, unknown>;
+  quantity: number;
+  recurring_interval: Open<"month" | "day" | "week" | "year"> | null;
+  recurring_interval_count: number | null;
+  subscription_item: string | null;
+  unit_amount: number;
+}
+
+export interface ItemRecurring {
+  interval: Open<"month" | "day" | "week" | "year">;
+  interval_count: number;
 }
 
 export interface LateFee {
@@ -222,11 +257,11 @@ export interface ObjectList {
 }
 
 export interface Organization {
-  branding_settings?: unknown;
+  branding_settings?: BrandingSettings | null;
   id: string;
   metadata?: Record<string, string>;
   object: Open<"organization">;
-  requirements?: unknown;
+  requirements?: Requirements | null;
 }
 
 export interface PaymentData {
@@ -403,6 +438,12 @@ export interface RefundList {
   url: string;
 }
 
+export interface Requirements {
+  errors?: unknown;
+  missing?: unknown;
+  pending_verification?: unknown;
+}
+
 export interface Subscription {
   billing_cycle_anchor: string;
   billing_mode: BillingMode;
@@ -422,7 +463,7 @@ export interface Subscription {
   ended_at: string | null;
   id: string;
   installments?: number | null;
-  items: ObjectList;
+  items: SubscriptionItemList;
   latest_invoice: string | null;
   livemode: boolean;
   metadata: Record<string, string>;
@@ -441,6 +482,34 @@ export interface Subscription {
   trial_settings: TrialSettings;
   trial_start: string | null;
   updated_at: string | null;
+}
+
+export interface SubscriptionItem {
+  amount_discount: number;
+  amount_subtotal: number;
+  amount_tax: number;
+  amount_total: number;
+  created_at: string;
+  currency: string;
+  id: string;
+  metadata: Record<string, string>;
+  object: Open<"subscription_item">;
+  position: number;
+  price: string | null;
+  price_data: Record<string, unknown> | null;
+  product: string | null;
+  quantity: number;
+  recurring: ItemRecurring;
+  subscription: string;
+  unit_amount: number;
+  updated_at: string | null;
+}
+
+export interface SubscriptionItemList {
+  data: SubscriptionItem[];
+  has_more: boolean;
+  object: Open<"list">;
+  url: string;
 }
 
 export interface SuccessRedirect {
