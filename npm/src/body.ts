@@ -25,7 +25,7 @@ export function bytesOf(body: Body): Uint8Array {
   const bytes = typeof body === "string" ? encoder.encode(body) : asBytes(body);
   if (bytes) return bytes;
   throw bodyNotRaw(
-    'Pass bytes or text. In Express, put express.raw({ type: "*/*" }) on the route, before any express.json(). ' +
+    'Pass bytes or text. In Express, put app.use(path, express.raw({ type: "*/*" })) before any express.json(). ' +
       "With a Request, pass await request.text(), or call verifyRequest(request).",
   );
 }

@@ -21,7 +21,8 @@ export async function webhooks(scope: Foreign, { receiver, path = "/" }: PluginO
   }
   scope.removeAllContentTypeParsers();
   scope.addContentTypeParser("*", async (_request: unknown, stream: unknown) => stream);
-  scope.all(path, async (request: Foreign, response: Foreign) => {
+  // fastify-raw-body would otherwise drain the stream before the handler has it.
+  scope.all(path, { config: { rawBody: false } }, async (request: Foreign, response: Foreign) => {
     const reply = await receiver.replyToNode(request, request.body);
     return response.code(reply.status).headers(reply.headers).send(reply.body);
   });

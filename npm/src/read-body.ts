@@ -45,14 +45,21 @@ export async function readRequest(request: Request, limit: number): Promise<Uint
     );
   }
   if (request.bodyUsed || request.body?.locked) {
-    throw bodyNotRaw("Do not call request.json() or request.text() first, or else pass request.clone().");
+    throw bodyNotRaw(
+      'Whatever reads it first must read request.clone(). In Elysia, give the route { parse: "none" }. ' +
+        "In Hono, after c.req.json() or a validator, pass await cloneRawRequest(c.req).",
+    );
   }
-  const body = new BodyBuffer(limit, request.headers.get("content-length"));
+  const length = headers.get("content-length");
+  const body = new BodyBuffer(limit, length);
+  // workerd holds a request to its length, and reads it whole in half the time that a reader takes.
+  if (isWorkerd && Number(length) > 0 && !headers.has("content-encoding") && !headers.has("transfer-encoding")) {
+    body.add(new Uint8Array(await request.arrayBuffer().catch(incomplete)));
+    return body.bytes;
+  }
   const reader = request.body?.getReader();
   while (reader) {
-    const { done, value } = await reader.read().catch((cause: unknown) => {
-      throw coded(BODY_FAULTS.body_incomplete, { cause });
-    });
+    const { done, value } = await reader.read().catch(incomplete);
     if (done) break;
     body.add(value);
   }

@@ -12,7 +12,7 @@ from lacre._errors import (
 # Importing `typing` alone takes longer than all the rest, so the receiver loads on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from lacre import django, events, flask, starlette, testing  # noqa: F401
+    from lacre import aws_lambda, django, events, flask, starlette, testing  # noqa: F401
     from lacre._async_receiver import AsyncReceiver
     from lacre._catch_up import CatchUpResult
     from lacre._delivery import Context, Delivery
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from lacre._stores.sqlite import SQLiteStore
     from lacre._stores.store import Claim, Store
 else:
-    _SUBMODULES = ("django", "events", "flask", "starlette", "testing")
+    _SUBMODULES = ("aws_lambda", "django", "events", "flask", "starlette", "testing")
     _HOMES = {
         "AsyncReceiver": "_async_receiver",
         "CatchUpResult": "_catch_up",

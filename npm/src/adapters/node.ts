@@ -1,4 +1,4 @@
-import { asBytes } from "../body.js";
+import { asBytes, bytesOf } from "../body.js";
 import { bodyNotRaw, coded } from "../errors.js";
 import { FAULTS } from "../generated/rules.js";
 import type { HeaderSource } from "../headers.js";
@@ -9,10 +9,10 @@ import type { Reply } from "../receiver/reply.js";
 
 const LINGER_MILLIS = 500;
 
-/** What lacre uses of `IncomingMessage`, so that its types need no `@types/node`. */
-export interface NodeRequest {
-  method?: string | undefined;
-  headers: HeaderSource;
+/** What lacre uses of `IncomingMessage`, so that its types need no `@types/node`; or Koa's `ctx.request`. */
+export type NodeRequest = { method?: string | undefined; headers: HeaderSource } & (Emitter | { req: Emitter });
+
+interface Emitter {
   on(event: string, listener: (...args: Foreign[]) => void): unknown;
 }
 
@@ -38,13 +38,15 @@ export async function answerNode(respond: Respond, request: NodeRequest, respons
   raw.end("");
 }
 
-/** `request` is Node's own, or a framework's wrapper with it as `raw`. */
-export async function replyToNode(respond: Respond, request: Foreign, stream = request.raw ?? request): Promise<Reply> {
+/** Fastify and Koa wrap Node's own request. */
+const unwrapped = (request: Foreign): Foreign => request.raw ?? request.req ?? request;
+
+export async function replyToNode(respond: Respond, request: Foreign, stream = unwrapped(request)): Promise<Reply> {
   const { method, headers } = request;
   const context = { request, env: undefined, ctx: undefined };
   const reply = await respond({ method, headers, context, readBody: (limit) => readBody(request, stream, limit) });
   // Otherwise Node would read the rest, to keep the connection. HTTP/2 has no such header.
-  if (reply.outcome === "body_too_large" && (request.raw ?? request).httpVersionMajor === 1)
+  if (reply.outcome === "body_too_large" && unwrapped(request).httpVersionMajor === 1)
     reply.headers.connection = "close";
   return reply;
 }
@@ -53,11 +55,26 @@ function readBody(request: Foreign, stream: Foreign, limit: number): Promise<Uin
   if (!stream.readableEnded && !stream.readableDidRead && !stream.readableEncoding) {
     return readStream(stream, new BodyBuffer(limit, request.headers["content-length"]));
   }
-  // `rawBody` is where NestJS and Cloud Functions keep the bytes; `body` is where express.raw() does.
-  const kept = asBytes(request.rawBody) ?? asBytes(request.body);
+  const kept = keptBytes(request, stream);
   if (!kept) throw bodyNotRaw(cureFor(request));
   checkSize(kept.length, limit);
   return kept;
+}
+
+/** The body of a stream that something else has read. */
+function keptBytes(request: Foreign, stream: Foreign): Uint8Array | undefined {
+  // Vercel puts the bytes back behind a `read` of its own. This comes first, as its `body` parses, and may throw.
+  const replayed = Object.hasOwn(stream, "read") ? asBytes(stream.read()) : undefined;
+  // `rawBody` is where NestJS, Koa and Cloud Functions keep them; `body` is where express.raw() does.
+  return replayed ?? asBytes(request.rawBody) ?? bytesOfKeptText(request) ?? asBytes(request.body);
+}
+
+/** Decoding can lose bytes, and a mismatch would then pass for a forgery. The length shows if it did. */
+function bytesOfKeptText({ rawBody, headers }: Foreign): Uint8Array | undefined {
+  if (typeof rawBody !== "string") return undefined;
+  const bytes = bytesOf(rawBody);
+  const length = headers["content-encoding"] ? undefined : headers["content-length"];
+  return length === undefined || Number(length) === bytes.length ? bytes : undefined;
 }
 
 function readStream(stream: Foreign, body: BodyBuffer): Promise<Uint8Array> {
@@ -80,15 +97,21 @@ function readStream(stream: Foreign, body: BodyBuffer): Promise<Uint8Array> {
 }
 
 function cureFor(request: Foreign): string {
-  if (request.raw) return 'In Fastify, register the plugin from "lacre/fastify" in place of this route.';
-  if (request.app) {
+  if (typeof request.rawBody === "string") return "rawBody is text that lost some of them. Keep it as a Buffer.";
+  if (request.raw) {
     return (
-      'Mount this route before express.json(), or give it express.raw({ type: "*/*" }). ' +
+      'In Fastify, mount the receiver with the plugin from "lacre/fastify", and let no hook read the stream. ' +
       "In NestJS, create the app with { rawBody: true }."
     );
   }
-  return (
-    "In a Next.js pages route, add: export const config = { api: { bodyParser: false } }. " +
-    'In Fastify, use "lacre/fastify". Elsewhere, let nothing read the request first.'
-  );
+  if (request.app && !request.req) {
+    return (
+      'In Express, mount this route before express.json(), or put app.use(path, express.raw({ type: "*/*" })) before it. ' +
+      'In NestJS, create the app with { rawBody: true }, and call app.useBodyParser("json", options) in place of app.use(json(options)).'
+    );
+  }
+  if ("previewData" in request) {
+    return "In a Next.js pages route, add: export const config = { api: { bodyParser: false } }.";
+  }
+  return "Let nothing read the request first. In Koa, pass ctx.request, where its body parser keeps them.";
 }
