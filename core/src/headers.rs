@@ -61,6 +61,14 @@ impl<'a> Headers<'a> {
         }
         let [id, timestamp, signature] = values;
         let id = str::from_utf8(id).map_err(|_| Error::new(Code::HeaderInvalid, "webhook-id is not UTF-8 text."))?;
+        // Otherwise the start of a signed body that quotes a time could be moved into the id, and the
+        // rest would verify as a message of its own.
+        if parts_after_first(id).rev().skip(1).any(is_time) {
+            return Err(Error::new(
+                Code::HeaderInvalid,
+                "webhook-id has a timestamp between two dots, as only a spliced request does.",
+            ));
+        }
         if !timestamp.iter().all(u8::is_ascii_digit) {
             let message = "webhook-timestamp must be whole seconds since 1970, in digits alone.";
             return Err(Error::new(Code::HeaderInvalid, message));
@@ -92,7 +100,23 @@ pub(crate) fn check_sendable(id: &str) -> Result<(), Error> {
     if id.is_empty() || id.trim_ascii() != id || id.bytes().any(|byte| byte.is_ascii_control()) {
         return Err(unsendable_id());
     }
+    if parts_after_first(id).any(is_time) {
+        let message =
+            "the id has a timestamp after a dot, so its signature would fit a second message. Use _ for the dot.";
+        return Err(Error::new(Code::OptionInvalid, message));
+    }
     Ok(())
+}
+
+/// The signed content is the id, the timestamp and the body, joined by dots.
+fn parts_after_first(id: &str) -> impl DoubleEndedIterator<Item = &[u8]> {
+    let first_dot = id.bytes().position(|byte| byte == b'.').unwrap_or(id.len());
+    id.as_bytes()[first_dot..].split(|&byte| byte == b'.')
+}
+
+/// Whether it could be a timestamp from 2001 to 2286.
+fn is_time(part: &[u8]) -> bool {
+    part.iter().all(u8::is_ascii_digit) && part.iter().skip_while(|&&digit| digit == b'0').count() == 10
 }
 
 pub(crate) fn unsendable_id() -> Error {

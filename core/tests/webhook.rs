@@ -215,3 +215,24 @@ fn debug_shows_no_key_and_no_payload() {
     );
     assert!(!message.json::<Vec<u8>>().unwrap_err().to_string().contains("evt_"));
 }
+
+#[test]
+fn a_signature_cannot_be_spliced_onto_the_tail_of_its_body() {
+    let webhook = Webhook::new(SECRET).unwrap();
+    let signature = webhook.sign("id", NOW, r#"{"note":"a.1800000001.paid"}"#).unwrap();
+    let spliced = Headers::new(r#"id.1800000000.{"note":"a"#, "1800000001", &signature);
+    assert_eq!(code(webhook.verify(r#"paid"}"#, spliced, NOW)), Some(Code::HeaderInvalid));
+    for id in ["id.1800000000", "id.01800000000.x"] {
+        assert_eq!(code(webhook.sign(id, NOW, "{}")), Some(Code::OptionInvalid));
+    }
+}
+
+#[test]
+fn other_ids_with_dots_sign_and_verify() {
+    let webhook = Webhook::new(SECRET).unwrap();
+    for id in ["order.42.paid", "1800000000.1", "a.1800000000123.b", "."] {
+        assert_eq!(verify(id, "1800000000", &webhook.sign(id, NOW, "{}").unwrap()), Ok(id.into()));
+    }
+    // Another sender may end an id with a time, and that splices only a body which starts with one.
+    assert_eq!(code(verify("id.1800000000", "1800000000", &signature())), Some(Code::SignatureMismatch));
+}
