@@ -9,7 +9,7 @@ mod keys;
 mod listen;
 mod post;
 mod redact;
-mod saved_request;
+mod sample;
 mod serve;
 mod sign;
 mod terminal;

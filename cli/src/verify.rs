@@ -3,19 +3,18 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use lacre::send::parse_duration;
-use lacre::{Cause, Headers, UnixTime, unquote};
+use lacre::{Cause, Error, SavedRequest, UnixTime, unquote};
 use serde_json::json;
 
 use crate::Terminal;
 use crate::input::{Keys, now, parse_time, read_file};
-use crate::saved_request::{SavedRequest, parse_header};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A raw HTTP request or, with -H, a body; - is standard input
+    /// A raw HTTP request, a curl command or a Lambda's event; with -H, a body. - is standard input
     file: PathBuf,
-    /// A header, as `name: value`; or several, a line each
-    #[arg(short = 'H', long)]
+    /// A header, as `name: value`; several, as any language prints them; or @FILE
+    #[arg(short = 'H', long, allow_hyphen_values = true)]
     header: Vec<String>,
     /// Judge it as of this time; `signed` is the request's own timestamp
     #[arg(long, value_name = "TIME", default_value = "now")]
@@ -31,12 +30,15 @@ pub fn run(options: Options, terminal: Terminal) -> Result<bool> {
     let webhook = options.keys.webhook(options.tolerance.map(|tolerance| tolerance.as_secs_f64()))?;
     let file = read_file(&options.file)?;
     let request = if options.header.is_empty() {
-        SavedRequest::parse(&file)?
+        let advise = |error: Error| Error::new(error.code(), format!("{} For a body alone, add -H.", error.message()));
+        SavedRequest::parse(&file).map_err(advise)?
     } else {
-        let lines = options.header.iter().flat_map(|text| text.lines()).filter(|line| !line.trim().is_empty());
-        SavedRequest { headers: lines.map(parse_header).collect::<Result<_>>().context("cannot use -H")?, body: file }
+        let read =
+            |text: &String| text.strip_prefix('@').map_or(Ok(text.trim().into()), |path| read_file(path.as_ref()));
+        let head = options.header.iter().map(read).collect::<Result<Vec<_>>>()?.join(&b'\n');
+        SavedRequest { body: file, ..SavedRequest::parse(&head).context("cannot use -H")? }
     };
-    let headers = Headers::from_pairs(request.headers.iter().map(|(name, value)| (name, value.as_bytes())));
+    let headers = request.headers();
     let time: UnixTime = match unquote(&options.as_of).to_lowercase().as_str() {
         "now" => now(),
         // A timestamp in milliseconds is no time to judge by, and is reported as what it is.
@@ -55,7 +57,8 @@ pub fn run(options: Options, terminal: Terminal) -> Result<bool> {
             Ok(true)
         }
         Err(error) => {
-            let (code, diagnosis) = (error.code().as_str(), webhook.diagnose(&request.body, headers, time));
+            let code = error.code().as_str();
+            let diagnosis = webhook.diagnose_with_length(&request.body, request.content_length, &headers, time);
             let json =
                 json!({ "ok": false, "code": code, "cause": diagnosis.cause.as_str(), "message": diagnosis.message });
             let hint =

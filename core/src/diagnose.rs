@@ -1,6 +1,7 @@
 //! Finding the mistake behind a refusal, by undoing each usual one in turn.
 
 use alloc::borrow::ToOwned;
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
@@ -9,7 +10,7 @@ use crate::headers::Parsed;
 use crate::key::{Content, Key, SharedKey};
 use crate::relayout::{LAYOUTS, relayout, unescape_non_ascii, with_line_ending};
 use crate::secret::decode_base64;
-use crate::{Headers, UnixTime, Webhook, canonical_json, escape_non_ascii, json, time};
+use crate::{Headers, UnixTime, Webhook, canonical_json, escape_non_ascii, json, time, wrappings};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -71,9 +72,18 @@ causes! {
     BomStripped = "bom_stripped", "The body's byte order mark (BOM) was stripped. Read it as bytes, not text.";
     BomAdded = "bom_added", "A byte order mark (BOM) was added to the body. Save it as bytes.";
     WrongCharset = "wrong_charset",
-        "The body was converted with the wrong character set (Latin-1 against UTF-8). Read it as bytes.";
+        "The body was converted with the wrong character set (Latin-1 or UTF-16 against UTF-8). Read it as bytes.";
     BodyReserialized = "body_reserialized",
         "The body was parsed and re-serialised. Verify the raw bytes, before any JSON parser runs.";
+    BodyQuoted = "body_quoted",
+        "The body was quoted or escaped, as logs, shells and pages show text. Verify the bytes, not a printed copy.";
+    BodyEncoded = "body_encoded",
+        "The body is encoded, as base64, hex, a list of numbers or a form's field. Decode it first.";
+    BodyChunked = "body_chunked", "The body still has the sizes of its HTTP chunks in it. Join the chunks first.";
+    BodyCompressed = "body_compressed", "The body is still compressed, as its Content-Encoding says. Decompress it first.";
+    BodyTruncated = "body_truncated", "Part of the body is missing. Read it to its end, and not from a log that cuts it.";
+    BodyNotJson = "body_not_json",
+        "The body looks like JSON and is not: it was printed as an object, or a shell took its quotes. Verify the raw bytes.";
     WrongKeyKind = "wrong_key_kind",
         "No signature has this key's version: whsec_ needs v1, and whpk_ needs v1a, or v2a with an endpoint id.";
     Unknown = "unknown",
@@ -95,17 +105,33 @@ impl Webhook {
     /// # Ok::<(), lacre::Error>(())
     /// ```
     pub fn diagnose<'a>(&self, body: &[u8], headers: impl Into<Headers<'a>>, now: impl Into<UnixTime>) -> Diagnosis {
-        let (cause, fault) = match headers.into().parse() {
+        self.diagnose_with_length(body, None, &headers.into(), now.into())
+    }
+
+    /// As [`diagnose`](Self::diagnose), and also holds the body against the request's `Content-Length`.
+    pub fn diagnose_with_length(
+        &self,
+        body: &[u8],
+        length: Option<usize>,
+        headers: &Headers,
+        now: UnixTime,
+    ) -> Diagnosis {
+        let longer = length.filter(|&length| length > body.len());
+        let (cause, fault) = match headers.parse() {
             Err(error) => (Cause::BadHeaders, Some(error)),
             Ok(headers) => {
-                let skew = time::check_window(headers.seconds, now.into(), self.tolerance).err();
+                let skew = time::check_window(headers.seconds, now, self.tolerance).err();
                 match self.signature_fault(body, &headers) {
                     Cause::None if skew.is_some() => (Cause::ClockSkew, skew),
+                    Cause::Unknown | Cause::BodyNotJson if longer.is_some() => (Cause::BodyTruncated, skew),
                     cause => (cause, skew),
                 }
             }
         };
         let mut message = cause.explanation().to_owned();
+        if let (Cause::BodyTruncated, Some(length)) = (cause, longer) {
+            message.push_str(&format!(" It has {} bytes, and its Content-Length is {length}.", body.len()));
+        }
         if let Some(fault) = fault {
             message.push_str(if message.ends_with(':') { " " } else { " Also, " });
             message.push_str(fault.message());
@@ -126,7 +152,9 @@ impl Webhook {
             Key::Shared(key) => secret_fault(&key.spelling, &key_fits),
             Key::Ed25519(_) => None,
         });
-        secret_fault.or_else(|| body_fault(body, &|original| self.signed(&original, headers))).unwrap_or(Cause::Unknown)
+        let fits = |original: &[u8]| self.signed(&original, headers);
+        let found = secret_fault.or_else(|| body_fault(body, &fits)).or_else(|| wrapping(body, &fits));
+        found.unwrap_or_else(|| damage(body))
     }
 }
 
@@ -169,6 +197,66 @@ fn body_fault(body: &[u8], fits: &dyn Fn(&[u8]) -> bool) -> Option<Cause> {
     } else {
         return None;
     })
+}
+
+type Unwrap = fn(&[u8]) -> Option<Vec<u8>>;
+
+const WRAPPINGS: [(Cause, Unwrap); 11] = [
+    (Cause::WrongCharset, wrappings::from_utf16),
+    (Cause::BodyChunked, wrappings::from_chunks),
+    (Cause::BodyQuoted, wrappings::unquoted),
+    (Cause::BodyQuoted, |text| Some(wrappings::unescaped(text))),
+    (Cause::BodyQuoted, wrappings::from_cell),
+    (Cause::BodyQuoted, wrappings::from_html),
+    (Cause::BodyQuoted, wrappings::from_capture),
+    (Cause::BodyEncoded, wrappings::from_base64),
+    (Cause::BodyEncoded, wrappings::from_hex),
+    (Cause::BodyEncoded, wrappings::from_numbers),
+    (Cause::BodyEncoded, wrappings::from_form),
+];
+
+/// Bounds the work on a body that many wrappings seem to fit.
+const MAX_UNWRAPS: u32 = 48;
+
+/// The outermost wrapping around the signed body, or around an object, which is then what the sender sent.
+fn wrapping(body: &[u8], fits: &dyn Fn(&[u8]) -> bool) -> Option<Cause> {
+    let is_object = |text: &[u8]| text.trim_ascii_start().starts_with(b"{") && json::check_json(text).is_ok();
+    let was_object = is_object(body);
+    let is_original = |inner: &[u8]| (!was_object && is_object(inner)) || fits(inner) || fits(inner.trim_ascii());
+    let mut budget = MAX_UNWRAPS;
+    outermost(body, &is_original, &mut budget)
+}
+
+fn outermost(body: &[u8], is_original: &dyn Fn(&[u8]) -> bool, budget: &mut u32) -> Option<Cause> {
+    let mut unwrapped = Vec::new();
+    for (cause, unwrap) in WRAPPINGS {
+        if let Some(inner) = unwrap(body).filter(|inner| !inner.is_empty() && inner.len() < body.len()) {
+            *budget = budget.checked_sub(1)?;
+            if is_original(&inner) {
+                return Some(cause);
+            }
+            unwrapped.push((cause, inner));
+        }
+    }
+    let found = unwrapped.iter().find(|(_, inner)| outermost(inner, is_original, budget).is_some());
+    found.map(|(cause, _)| *cause)
+}
+
+/// What cannot be undone, and still shows in the body itself.
+fn damage(body: &[u8]) -> Cause {
+    match body.trim_ascii_start() {
+        // gzip, also once it was read as text; zlib; Zstandard.
+        [0x1f, 0x8b | 0xef | 0xc2, ..] | [0x78, 0x01 | 0x9c | 0xda, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+            Cause::BodyCompressed
+        }
+        [] => Cause::BodyTruncated,
+        [b'{' | b'[' | b'"' | b'\'', ..] => match json::check_json(body) {
+            Err(_) if json::is_cut_short(body) => Cause::BodyTruncated,
+            Err(_) => Cause::BodyNotJson,
+            Ok(()) => Cause::Unknown,
+        },
+        _ => Cause::Unknown,
+    }
 }
 
 fn latin1_to_utf8(body: &[u8]) -> String {

@@ -37,6 +37,13 @@ pub fn why_not_json(body: &[u8]) -> Error {
     })
 }
 
+/// Whether more bytes could still make it JSON. The cut may fall inside a letter.
+pub(crate) fn is_cut_short(body: &[u8]) -> bool {
+    let text = body.utf8_chunks().next().map_or("", |chunk| chunk.valid()).trim_ascii_end();
+    body.trim_ascii_end().len() < text.len() + 4
+        && serde_json::from_str::<IgnoredAny>(text).is_err_and(|error| error.is_eof())
+}
+
 pub(crate) fn read<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Error> {
     serde_json::from_str(text).map_err(|error| {
         let fault = match error.classify() {

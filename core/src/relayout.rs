@@ -85,7 +85,7 @@ pub(crate) fn unescape_non_ascii(json: &str) -> String {
 }
 
 /// The same lines, each ended in the given way.
-pub fn with_line_ending(body: &[u8], ending: &[u8]) -> Vec<u8> {
+pub(crate) fn with_line_ending(body: &[u8], ending: &[u8]) -> Vec<u8> {
     let mut out = Vec::new();
     for line in body.split_inclusive(|&byte| byte == b'\n') {
         let content = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n"));

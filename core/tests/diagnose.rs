@@ -1,6 +1,6 @@
 //! Each mistake is named.
 
-use lacre::{Cause, Format, Headers, Secret, UnixTime, Webhook};
+use lacre::{Cause, Format, Headers, SavedRequest, Secret, UnixTime, Webhook};
 
 const SECRET: &str = "whsec_c2VsbyBkZSBjZXJhIHZlcm1lbGhhIDE3ODk=";
 const NOW: UnixTime = UnixTime::from_seconds(1_800_000_000);
@@ -74,4 +74,135 @@ fn time_and_headers_are_explained_too() {
     ));
     assert!(webhook.diagnose(b"{}\n", &old, NOW).message.contains("after signing. Also, webhook-timestamp is 900 s"));
     assert_eq!(webhook.diagnose(b"{}", Headers::default(), NOW).cause, Cause::BadHeaders);
+}
+
+#[test]
+fn a_wrapped_body_is_not_blamed_on_the_secret() {
+    let webhook = Webhook::new(SECRET).unwrap();
+    let signed = r#"{"a":"é \"1\" & 🔒"}"#;
+    let as_json = |text: &str| serde_json::to_string(text).unwrap();
+    let each_byte = |spell: fn(u8) -> String, gap: &str| signed.bytes().map(spell).collect::<Vec<_>>().join(gap);
+    let base64 = "eyJhIjoiw6kgXCIxXCIgJiDwn5SSIn0=";
+    let wrappings = [
+        (as_json(signed), Cause::BodyQuoted),
+        (as_json(&as_json(signed)) + "\n", Cause::BodyQuoted),
+        (format!("'{signed}'"), Cause::BodyQuoted),
+        (r#"{\"a\":\"\u00e9 \\\"1\\\" & \ud83d\udd12\"}"#.into(), Cause::BodyQuoted),
+        (r#"b'{"a":"\xc3\xa9 \\"1\\" & \xf0\x9f\x94\x92"}'"#.into(), Cause::BodyQuoted),
+        (each_byte(|byte| format!("\\{byte:03o}"), ""), Cause::BodyQuoted),
+        (format!("\"{}\"", signed.replace('"', "\"\"")), Cause::BodyQuoted),
+        (signed.replace('&', "&amp;").replace('"', "&quot;"), Cause::BodyQuoted),
+        (format!(r#"{{"body":"{base64}","isBase64Encoded":true}}"#), Cause::BodyQuoted),
+        (format!("{base64}\n"), Cause::BodyEncoded),
+        (format!("\\x{}", each_byte(|byte| format!("{byte:02x}"), "")), Cause::BodyEncoded),
+        (format!("<Buffer {}>", each_byte(|byte| format!("{byte:02x}"), " ")), Cause::BodyEncoded),
+        (format!(r#"{{"type":"Buffer","data":[{}]}}"#, each_byte(|byte| byte.to_string(), ",")), Cause::BodyEncoded),
+        (format!("payload={}", each_byte(|byte| format!("%{byte:02X}"), "")), Cause::BodyEncoded),
+        (format!("{:x}\r\n{signed}\r\n0\r\n\r\n", signed.len()), Cause::BodyChunked),
+        (signed[..10].into(), Cause::BodyTruncated),
+        (String::new(), Cause::BodyTruncated),
+        ("{'a': 'é \"1\" & 🔒'}".into(), Cause::BodyNotJson),
+        (signed.replace('"', ""), Cause::BodyNotJson),
+        ("[object Object]".into(), Cause::BodyNotJson),
+        (signed.replace('1', "2"), Cause::Unknown),
+        ("some text".into(), Cause::Unknown),
+    ];
+    for (received, expected) in wrappings {
+        assert_eq!(cause(&webhook, signed, &webhook, &received), expected, "{received}");
+    }
+    let utf16: Vec<u8> = format!("\u{feff}{signed}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(cause(&webhook, signed, &webhook, utf16), Cause::WrongCharset);
+    assert_eq!(cause(&webhook, signed, &webhook, &signed.as_bytes()[..7]), Cause::BodyTruncated);
+    assert_eq!(cause(&webhook, signed, &webhook, b"\x1f\x8b\x08\0\0\0"), Cause::BodyCompressed);
+}
+
+#[test]
+fn a_body_is_held_against_its_content_length() {
+    let webhook = Webhook::new(SECRET).unwrap();
+    let headers = webhook.headers("id", NOW, "some text").unwrap();
+    let diagnose = |body: &str| webhook.diagnose_with_length(body.as_bytes(), Some(9), &(&headers).into(), NOW);
+    assert!(diagnose("some").to_string().ends_with("It has 4 bytes, and its Content-Length is 9."));
+    assert_eq!([diagnose("some text").cause, diagnose("some test").cause], [Cause::None, Cause::Unknown]);
+}
+
+const VALUES: [&str; 3] = ["evt_1", "1800000000", "v1,a/b+c= v1,d="];
+
+fn read(pasted: &str) -> Result<([String; 3], String), String> {
+    let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
+    let pasted = pasted.replace("ID!", VALUES[0]).replace("TIME!", VALUES[1]).replace("SIG!", VALUES[2]);
+    let request = SavedRequest::parse(pasted.as_bytes()).map_err(|error| error.to_string())?;
+    Ok((request.values.map(text), text(request.body)))
+}
+
+#[test]
+fn headers_are_read_however_they_were_printed() {
+    let pastes = [
+        "POST /hooks?webhook-id=7\nWebhook-Id: ID!\nX-Webhook-Id: 8\nwebhook-timestamp:TIME!\nwebhook-signature: SIG!",
+        "webhook-id: ID!\nwebhook-timestamp: TIME!\nwebhook-signature: v1,a/b+c=\nwebhook-signature: v1,d=\n",
+        "webhook-id: ID!\n\nwebhook-timestamp: TIME!\n\nwebhook-signature: SIG!\n",
+        "svix-id\tID!\r\nsvix-timestamp\tTIME!\r\nsvix-signature\tSIG!\r\n",
+        "webhook-id:\nID!\nwebhook-timestamp\nTIME!\nwebhook-signature\nSIG!",
+        "> webhook-id: ID!\n> webhook-timestamp: TIME!\n> webhook-signature: SIG!\n>",
+        "| webhook-id | ID! |\n| webhook-timestamp | TIME! |\n| webhook-signature | SIG! |",
+        r#"{"webhook-id":"ID!","webhook-timestamp":TIME!,"webhook-signature":"v1,a\/b\u002Bc= v1,d="}"#,
+        r#""{\"webhook-id\":\"ID!\",\"webhook-timestamp\":\"TIME!\",\"webhook-signature\":\"v1,a\\/b+c= v1,d=\"}""#,
+        "{\n \"Webhook-Id\": [\n  \"ID!\"\n ],\n \"Webhook-Timestamp\": [\"TIME!\"],\n \"Webhook-Signature\": [\"v1,a/b+c=\", \"v1,d=\"]}",
+        r#"[{"name": "webhook-id", "value": "ID!"}, {"name":"webhook-timestamp","value":"TIME!"}, {"name":"webhook-signature","value":"SIG!"}]"#,
+        "Headers({'webhook-id': 'ID!', 'webhook-timestamp': 'TIME!', 'webhook-signature': 'SIG!', 'host': 'a'})",
+        "[(b'webhook-id', b'ID!'), (b'webhook-timestamp', b'TIME!'), (b'webhook-signature', b'SIG!')]",
+        "{'HTTP_WEBHOOK_ID': 'ID!', 'HTTP_WEBHOOK_TIMESTAMP': 'TIME!', 'HTTP_WEBHOOK_SIGNATURE': 'SIG!'}",
+        "{“webhook-id” => “ID!”, “webhook-timestamp” => “TIME!”, “webhook-signature” =>\u{a0}“SIG!”}",
+        "[webhook-id] => ID!\n[webhook-timestamp] => TIME!\n[webhook-signature] => SIG!\n",
+        "map[Webhook-Id:[ID!] Webhook-Signature:[SIG!] Webhook-Timestamp:[TIME!]]",
+        "{webhook-id=ID!, webhook-timestamp=TIME!, webhook-signature=SIG!}",
+        "-H 'webhook-id: ID!' \\\n  -H \"webhook-timestamp: TIME!\" --header 'webhook-signature: SIG!'",
+    ];
+    for pasted in pastes {
+        assert_eq!(read(pasted), Ok((VALUES.map(String::from), String::new())), "{pasted}");
+    }
+}
+
+#[test]
+fn a_body_is_taken_out_of_its_capture() {
+    let flags = r#"-H 'webhook-id: ID!' -H "webhook-timestamp: TIME!" --header 'webhook-signature: SIG!'"#;
+    let lines = "webhook-id: ID!\r\nwebhook-timestamp: TIME!\r\nwebhook-signature: SIG!\r\n";
+    let object = r#"{"webhook-id":"ID!","webhook-timestamp":"TIME!","webhook-signature":"SIG!"}"#;
+    let captures = [
+        format!("POST /hooks\r\n{lines}\r\n{{\"a\":\"d'é\"}}"),
+        serde_json::to_string(&format!("POST / HTTP/1.1\r\n{lines}\r\n{{\"a\":\"d'é\"}}")).unwrap(),
+        format!("{object}\n\n{{\"a\":\"d'é\"}}"),
+        format!(r#"curl -X POST 'http://a/' {flags} -d '{{"a":"d'\''é"}}'"#),
+        format!("$ curl http://a/ {flags} \\\r\n  --data-raw $'{{\"a\":\"d\\'\\u00e9\"}}'\n"),
+        format!(r#"curl.exe ^"http://a/^" {flags} --data-binary ^"^{{^\^"a^\^":^\^"d'é^\^"^}}^""#),
+        format!(r#"{{"headers":{object},"multiValueHeaders":{{"webhook-id":["ID!"]}},"body":"{{\"a\":\"d'é\"}}"}}"#),
+        format!(r#"{{"body":"eyJhIjoiZCfDqSJ9","isBase64Encoded":true,"headers":{object}}}"#),
+    ];
+    for capture in captures {
+        assert_eq!(read(&capture), Ok((VALUES.map(String::from), r#"{"a":"d'é"}"#.into())), "{capture}");
+    }
+}
+
+#[test]
+fn a_paste_that_cannot_be_read_is_not_called_a_missing_header() {
+    let pastes = [
+        (" \n", "empty"),
+        ("ID! TIME! SIG!", "no webhook header can be made out"),
+        (r#"{"id":"evt_1"}"#, "no webhook header can be made out"),
+        ("webhook-id,webhook-timestamp,webhook-signature", "the value of webhook-id"),
+        ("webhook-id: a\nwebhook-id: b", "twice"),
+    ];
+    for (pasted, why) in pastes {
+        assert!(read(pasted).is_err_and(|error| error.contains(why)), "{pasted}");
+    }
+    let without_id = read("Host: a\nwebhook-id:\nwebhook-timestamp: TIME!\nwebhook-signature: SIG!").unwrap();
+    assert_eq!(without_id.0, ["", VALUES[1], VALUES[2]]);
+}
+
+proptest::proptest! {
+    #[test]
+    fn no_text_makes_the_reader_or_the_diagnosis_panic(text in r#"(curl |webhook-id|-H|-d|[ "'\\$\n:,%=\[\]{}^&;]|[uxb0-9]|é){0,40}"#) {
+        let webhook = Webhook::new(SECRET).unwrap();
+        _ = SavedRequest::parse(text.as_bytes());
+        proptest::prop_assert_ne!(cause(&webhook, "signed", &webhook, &text), Cause::None);
+    }
 }

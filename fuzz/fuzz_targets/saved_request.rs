@@ -2,10 +2,7 @@
 
 #![no_main]
 
-#[path = "../../cli/src/saved_request.rs"]
-mod saved_request;
-
-use saved_request::SavedRequest;
+use lacre::SavedRequest;
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     _ = SavedRequest::parse(file);

@@ -8,7 +8,10 @@ export interface Core {
   CatchUp: new (...options: CatchUpArguments) => CatchUp;
   /** The text of UTF-8 JSON, with one byte to a letter: the others are escaped. */
   narrowJson(body: Uint8Array): string;
+  bodyLimit(maxBodyBytes: number | undefined): number;
   whyNotJson(body: Uint8Array): string;
+  /** The id, the timestamp, the signatures and the length, each on a line, then the body. */
+  readSavedRequest(file: Uint8Array): Uint8Array;
   secretFromEntropy(entropy: Uint8Array): string;
   admitStored(body: Uint8Array, id: string | undefined, ...admission: Admission): Route;
   checkPattern(pattern: string, earlier: string): void;
@@ -38,7 +41,7 @@ export interface Keyring {
   sign(id: string, at: number, body: Uint8Array): string;
   challengeResponse(challenge: string): string;
   /** `cause: text`. */
-  diagnose(...message: Message): string;
+  diagnose(...message: [...Message, contentLength: number | undefined]): string;
   /** Wipes the keys. No collector does. */
   free(): void;
 }

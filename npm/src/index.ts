@@ -24,6 +24,7 @@ export type { Outcome, Reply } from "./receiver/reply.js";
 export type { ErrorDetail, ErrorHandler } from "./receiver/report.js";
 export type { HandlerOptions } from "./receiver/routes.js";
 export type { ReceiverOptions } from "./receiver/settings.js";
+export { readSavedRequest, type SavedRequest } from "./saved-request.js";
 export { D1Store } from "./stores/d1.js";
 export { MemoryStore, type MemoryStoreOptions } from "./stores/memory.js";
 export { PostgresStore, postgresSchema } from "./stores/postgres/store.js";

@@ -83,7 +83,8 @@ export class Webhook {
   diagnose(body: Body, headers: HeaderSource): Diagnosis {
     const [now, values] = [this.#keys.now(), readHeaders(headers)];
     const bytes = borrowBytes(body);
-    const [cause, message] = splitLabel(callCore(() => this.#keys.keyring.diagnose(bytes, ...values, now)));
+    const length = Number(readHeader(headers, "content-length")) || undefined;
+    const [cause, message] = splitLabel(callCore(() => this.#keys.keyring.diagnose(bytes, ...values, now, length)));
     return { cause, message };
   }
 

@@ -36,21 +36,38 @@ class Webhook:
 
     def __new__(
         cls,
-        secret: _Secrets,
+        secret: _Secrets = None,
         *,
         tolerance: float | None = None,
         format: Literal["raw"] | None = None,
         endpoint_id: str | None = None,
         clock: Callable[[], float] | None = None,
+        whsecret: _Secrets = None,
     ) -> Self: ...
-    def verify(self, body: _Body, headers: _Headers, *, json_parse: bool = True) -> Any:
+    def verify(
+        self,
+        body: _Body | None = None,
+        headers: _Headers | None = None,
+        *,
+        json_parse: bool = True,
+        data: _Body | None = None,
+    ) -> Any:
         """Raises unless the message is authentic and recent. Returns its JSON; None if it is empty."""
 
     def verify_event(self, body: _Body, headers: _Headers) -> Event:
         """As verify, and checks that the JSON is a Chargefy event."""
 
-    def sign(self, id: str, date: datetime | float, body: _Body) -> str:
-        """The value of webhook-signature: one entry for each secret."""
+    def sign(
+        self,
+        id: str | None = None,
+        date: datetime | float | None = None,
+        body: _Body | None = None,
+        *,
+        msg_id: str | None = None,
+        timestamp: datetime | float | None = None,
+        data: _Body | None = None,
+    ) -> str:
+        """The value of webhook-signature: one entry for each secret. Each argument has two names."""
 
     def headers(self, id: str, body: _Body) -> dict[str, str]:
         """All three headers, signed now."""

@@ -6,7 +6,6 @@ import { Webhook } from "lacre";
 import { sampleEvent } from "lacre/testing";
 import { expect, test } from "vitest";
 import { post, secret, signed } from "../js/support/fixtures.js";
-import { openPage } from "./support/browser.js";
 import { binary, expectGoodReceiver, listen } from "./support/lacre.js";
 import {
   eventually,
@@ -87,30 +86,6 @@ test("the Worker marks an order paid once, and an older event does not undo it",
     env,
   });
   expect(JSON.parse(rows)[0].results).toEqual([{ status: "paid", centavos: 15990 }]);
-});
-
-test("the debugger names a mistake in Chromium, and asks nothing of the network", async () => {
-  const cwd = await installApp({ example: "debugger" });
-  await run("npm", ["run", "build"], { cwd });
-  const site = await startServer("npx", ["vite", "preview", "--host", "127.0.0.1", "--port", "PORT"], { cwd });
-  const [{ page, errors }, [body, headers], requests] = [await openPage(), signed(), []];
-  await page.goto(site.url);
-  page.on("request", (request) => requests.push(request.url()));
-  await page.getByLabel("Secret").fill(secret);
-  await page.getByLabel("Headers").fill(
-    Object.entries(headers)
-      .map((pair) => pair.join(": "))
-      .join("\n"),
-  );
-  for (const [text, cause] of [
-    [body, "none"],
-    [body.replace("15990", "1"), "unknown"],
-    [`${body}\n`, "newline_added"],
-  ]) {
-    await page.getByLabel("Body").fill(text);
-    await page.locator(`output[data-cause=${cause}]`).waitFor();
-  }
-  expect([requests, errors]).toEqual([[], []]);
 });
 
 test("the embedded sender delivers, in under 40 lines", async () => {

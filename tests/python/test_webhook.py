@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from types import MappingProxyType
 
 import pytest
+import standardwebhooks
 
 import lacre
 from lacre import Webhook, WebhookError
@@ -211,3 +212,22 @@ def test_standardwebhooks_agrees_on_v2a_and_challenges():
         assert ours.verify(body, headers | {"webhook-signature": signer.sign("we_1", id, date, body)}) == value
     assert ours.challenge_response("abc") == theirs.endpoint_verification_response("abc")
     assert webhook.challenge_response("abc") == peer.Webhook(SECRET).endpoint_verification_response("abc")
+
+
+@pytest.mark.parametrize("kind", [Webhook, standardwebhooks.Webhook])
+def test_arguments_go_by_the_peers_names_too(kind):
+    named, now = kind(whsecret=SECRET), datetime.now(UTC)
+    assert named.sign(msg_id="id", timestamp=now, data=BODY) == webhook.sign("id", now, BODY)
+    assert named.sign("id", now, data=BODY) == webhook.sign(id="id", date=now, body=BODY)
+    assert named.verify(data=BODY, headers=webhook.headers("id", BODY)) == VALUE
+
+
+def test_an_argument_under_both_names_or_neither_is_refused():
+    assert code_of(Webhook, SECRET, whsecret=SECRET) == "option_invalid"
+    assert code_of(webhook.verify, BODY, {}, data=BODY) == "option_invalid"
+    assert [code_of(Webhook), code_of(webhook.sign, "id", 1)] == ["secret_missing", "body_not_raw"]
+
+
+def test_diagnose_holds_a_body_against_its_content_length():
+    headers = webhook.headers("id", "some text") | {"Content-Length": "9"}
+    assert webhook.diagnose("some", headers).cause == "body_truncated"

@@ -1,5 +1,5 @@
 use lacre::receive::Admission;
-use lacre::{Builder, Headers, Secret, UnixTime};
+use lacre::{Builder, Headers, SavedRequest, Secret, UnixTime};
 use napi::bindgen_prelude::{Either, Uint8Array};
 use napi::{Env, JsString, Result};
 use napi_derive::napi;
@@ -71,9 +71,29 @@ pub fn challenge_response(keyring: Handle, challenge: String) -> Result<String> 
 }
 
 #[napi]
-pub fn diagnose(keyring: Handle, body: &[u8], id: Text, timestamp: Text, signature: Text, now: f64) -> Result<String> {
-    let headers = Headers::new(&id, &timestamp, &signature);
-    handles::with(keyring, |keys| Ok(keys.diagnose(body, headers, UnixTime::try_from_millis(now)?).to_string()))
+pub fn diagnose(
+    keyring: Handle,
+    body: &[u8],
+    id: Text,
+    timestamp: Text,
+    signature: Text,
+    now: f64,
+    length: Option<u32>,
+) -> Result<String> {
+    let (headers, length) = (Headers::new(&id, &timestamp, &signature), length.map(|length| length as usize));
+    handles::with(keyring, |keys| {
+        Ok(keys.diagnose_with_length(body, length, &headers, UnixTime::try_from_millis(now)?).to_string())
+    })
+}
+
+#[napi]
+pub fn read_saved_request(file: &[u8]) -> Result<Uint8Array> {
+    Ok(SavedRequest::parse(file).map_err(refuse)?.to_lines().into())
+}
+
+#[napi]
+pub fn body_limit(bytes: Option<f64>) -> Result<u32> {
+    lacre::receive::body_limit(bytes).map_err(refuse)
 }
 
 #[napi]

@@ -69,6 +69,19 @@ pub fn with_secrets<T>(value: &Any, build: impl FnOnce(Vec<Secret>) -> T) -> Res
     Ok(build(secrets.collect()))
 }
 
+/// An argument that also goes by the name that `standardwebhooks` and `svix` give it.
+pub fn either<'py>(
+    py: Python<'py>,
+    ours: Option<&Any<'py>>,
+    theirs: Option<&Any<'py>>,
+    names: &str,
+) -> Result<Any<'py>> {
+    if ours.is_some() && theirs.is_some() {
+        return Err(Error::new(Code::OptionInvalid, format!("give {names}, not both.")).into());
+    }
+    Ok(ours.or(theirs).map_or_else(|| py.None().into_bound(py), Bound::clone))
+}
+
 /// An optional argument, refused with a coded error if it is of another type.
 pub fn option<'a, 'py, T: FromPyObject<'a, 'py>>(value: Option<&'a Any<'py>>, rule: &'static str) -> Result<Option<T>> {
     value.map(|value| required(value, rule)).transpose()

@@ -3,7 +3,7 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::arguments::{self, option, required, with_body};
+use crate::arguments::{self, either, option, required, with_body};
 use crate::headers::HeaderObjects;
 use crate::json::parse_json;
 use crate::{Any, Result};
@@ -18,14 +18,19 @@ pub struct Webhook {
 #[pymethods]
 impl Webhook {
     #[new]
-    #[pyo3(signature = (secret, *, tolerance = None, format = None, endpoint_id = None, clock = None))]
-    fn new(
-        secret: &Any,
+    #[pyo3(signature = (
+        secret = None, *, tolerance = None, format = None, endpoint_id = None, clock = None, whsecret = None
+    ))]
+    fn new<'py>(
+        py: Python<'py>,
+        secret: Option<&Any<'py>>,
         tolerance: Option<&Any>,
         format: Option<&Any>,
         endpoint_id: Option<&Any>,
         clock: Option<Any>,
+        whsecret: Option<&Any<'py>>,
     ) -> Result<Self> {
+        let secret = &either(py, secret, whsecret, "secret or whsecret")?;
         let format: Option<&str> = option(format, "format must be \"raw\", or left out.")?;
         let builder = Builder {
             tolerance: option(tolerance, "tolerance must be a number of seconds.")?,
@@ -40,9 +45,17 @@ impl Webhook {
     }
 
     /// Raises unless the message is authentic and recent. Returns its JSON; None if it is empty.
-    #[pyo3(signature = (body, headers, *, json_parse = true))]
-    fn verify<'py>(&self, body: &Any<'py>, headers: &Any<'py>, json_parse: bool) -> Result<Any<'py>> {
-        let (py, body) = (body.py(), arguments::body(body)?);
+    #[pyo3(signature = (body = None, headers = None, *, json_parse = true, data = None))]
+    fn verify<'py>(
+        &self,
+        py: Python<'py>,
+        body: Option<&Any<'py>>,
+        headers: Option<&Any<'py>>,
+        json_parse: bool,
+        data: Option<&Any<'py>>,
+    ) -> Result<Any<'py>> {
+        let (body, headers) = (either(py, body, data, "body or data")?, &either(py, headers, None, "headers")?);
+        let body = arguments::body(&body)?;
         self.verified(&body, headers, |_| Ok(()))?;
         parse_json(py, if json_parse { &body } else { &[] })
     }
@@ -55,8 +68,20 @@ impl Webhook {
     }
 
     /// The value of webhook-signature: one entry for each secret.
-    fn sign(&self, id: &Any, date: &Any, body: &Any) -> Result<String> {
-        self.sign_at(id, arguments::date(date)?, body)
+    #[pyo3(signature = (id = None, date = None, body = None, *, msg_id = None, timestamp = None, data = None))]
+    #[allow(clippy::too_many_arguments, reason = "each has two names")]
+    fn sign<'py>(
+        &self,
+        py: Python<'py>,
+        id: Option<&Any<'py>>,
+        date: Option<&Any<'py>>,
+        body: Option<&Any<'py>>,
+        msg_id: Option<&Any<'py>>,
+        timestamp: Option<&Any<'py>>,
+        data: Option<&Any<'py>>,
+    ) -> Result<String> {
+        let date = arguments::date(&either(py, date, timestamp, "date or timestamp")?)?;
+        self.sign_at(&either(py, id, msg_id, "id or msg_id")?, date, &either(py, body, data, "body or data")?)
     }
 
     /// All three headers, signed now.
@@ -76,8 +101,11 @@ impl Webhook {
     /// Names the mistake behind a refusal. For a person debugging: keep it off the request path.
     fn diagnose(&self, py: Python, body: &Any, headers: &Any) -> Result<Diagnosis> {
         let (body, picked, now) = (arguments::body(body)?, HeaderObjects::pick(headers)?, self.now(py)?);
+        let is_length = |name: &[u8]| name.eq_ignore_ascii_case(b"content-length").then_some("content-length");
+        let declared = HeaderObjects::pick_by(headers, is_length)?;
+        let length = declared.first_value().and_then(|digits| str::from_utf8(&digits).ok()?.trim().parse().ok());
         let headers = picked.read();
-        let found = with_body(py, &body, || self.core.diagnose(&body, headers, now));
+        let found = with_body(py, &body, || self.core.diagnose_with_length(&body, length, &headers, now));
         Ok(Diagnosis { cause: found.cause.as_str(), message: found.message })
     }
 

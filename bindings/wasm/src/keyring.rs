@@ -63,8 +63,17 @@ impl Keyring {
         Ok(self.0.challenge_response(challenge)?)
     }
 
-    pub fn diagnose(&self, body: &[u8], id: &str, timestamp: &str, signature: &str, now: f64) -> Result<String> {
-        Ok(self.0.diagnose(body, Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?).to_string())
+    pub fn diagnose(
+        &self,
+        body: &[u8],
+        id: &str,
+        timestamp: &str,
+        signature: &str,
+        now: f64,
+        length: Option<usize>,
+    ) -> Result<String> {
+        let headers = Headers::new(id, timestamp, signature);
+        Ok(self.0.diagnose_with_length(body, length, &headers, UnixTime::try_from_millis(now)?).to_string())
     }
 }
 

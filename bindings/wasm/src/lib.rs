@@ -7,9 +7,13 @@
 extern crate alloc;
 
 mod body;
+#[cfg(feature = "full")]
 pub mod catch_up;
 pub mod keyring;
+#[cfg(feature = "full")]
 pub mod receive;
+#[cfg(feature = "full")]
+pub mod saved_request;
 
 use alloc::string::ToString;
 
