@@ -9,7 +9,7 @@ use crate::Terminal;
 use crate::input::{Keys, now, parse_url};
 use crate::post::{Answer, App};
 use crate::terminal::{mark, progress};
-use crate::trigger::test_event;
+use crate::trigger::Made;
 
 /// No real handler acts on it.
 const EVENT_TYPE: &str = "lacre.check.ping";
@@ -22,6 +22,9 @@ pub struct Options {
     /// The events' organization, if the receiver expects one
     #[arg(long, value_name = "ID", default_value = "org_lacre_check")]
     organization: String,
+    /// Mark the events as live, for a receiver that refuses test events
+    #[arg(long)]
+    live: bool,
     #[command(flatten)]
     keys: Keys,
 }
@@ -34,22 +37,49 @@ struct Probe {
     request: (HeaderMap, String),
 }
 
+type Tried = (Probe, Answer);
+
+impl Probe {
+    /// What tells one answer from another: the status, and the body less the event's own id.
+    fn gist(&self, answer: &Answer) -> (Option<u16>, String) {
+        let id = self.request.0.get(HEADER_NAMES[0][0]).and_then(|id| id.to_str().ok()).unwrap_or_default();
+        (answer.status, answer.detail.replace(id, ""))
+    }
+}
+
 pub async fn run(options: Options, terminal: Terminal) -> Result<bool> {
-    let (app, mut results, mut lines) = (App::new(options.url)?, Vec::new(), Vec::new());
-    let mut accepts_valid = None;
-    for probe in probes(&options.keys.webhook(None)?, &options.organization)? {
+    let (app, mut tried) = (App::new(options.url.clone())?, Vec::new());
+    for probe in probes(&options)? {
         let _waiting = progress(format!("Trying: {}", probe.name));
         let answer = app.post(probe.request.0.clone(), probe.request.1.clone()).await;
-        let is_baseline_good = *accepts_valid.get_or_insert(answer.response().is_success());
-        let fault = fault(&probe, &answer, is_baseline_good || results.is_empty());
-        let wanted = if probe.must_accept { "2xx" } else { "4xx" };
+        let is_down = answer.status.is_none();
+        tried.push((probe, answer));
+        if is_down {
+            break;
+        }
+    }
+    let passed_verification = if options.live { None } else { refusal_of_test_events(&tried) };
+    let is_accepted = |(probe, answer): &Tried| {
+        answer.response().is_success() || passed_verification.as_ref().is_some_and(|is_same| is_same(probe, answer))
+    };
+    let (mut results, mut lines) = (Vec::new(), Vec::new());
+    for attempt @ (probe, answer) in &tried {
+        let fault = fault(probe, answer, is_accepted(attempt), results.is_empty() || is_accepted(&tried[0]));
+        let wanted = match (probe.must_accept, &passed_verification) {
+            (true, None) => "2xx",
+            (true, Some(_)) => "to verify",
+            (false, _) => "4xx",
+        };
         let got = answer.status.map_or("nothing".to_owned(), |status| status.to_string());
         lines.push(format!("{} {:<16} needs {wanted}, got {got}", mark(fault.is_none()), probe.name));
         lines.extend(fault.iter().map(|fault| format!("    {fault}")));
         results.push(json!({ "name": probe.name, "ok": fault.is_none(), "expected": wanted, "status": answer.status, "reason": fault }));
-        if answer.status.is_none() {
-            break;
-        }
+    }
+    let refuses_test_events = passed_verification.is_some();
+    if refuses_test_events {
+        lines.push(format!("It verifies these test events and then refuses them: {}", tried[0].1.summary()));
+        lines
+            .push("That is right for a live receiver. --live and --organization send ones that it should take.".into());
     }
     let failed = results.iter().filter(|result| result["ok"] == false).count();
     lines.push(if failed == 0 {
@@ -57,13 +87,26 @@ pub async fn run(options: Options, terminal: Terminal) -> Result<bool> {
     } else {
         format!("The receiver fails {failed} of {} checks.", results.len())
     });
-    terminal.report(json!({ "ok": failed == 0, "checks": results }), lines);
+    terminal.report(json!({ "ok": failed == 0, "checks": results, "refuses_test_events": refuses_test_events }), lines);
     Ok(failed == 0)
 }
 
-fn fault(probe: &Probe, answer: &Answer, can_tell_why: bool) -> Option<String> {
+/// If the receiver refuses the valid event in another way than the tampered one, it verified it first.
+/// Then this gives the test for that refusal.
+fn refusal_of_test_events(tried: &[Tried]) -> Option<impl Fn(&Probe, &Answer) -> bool> {
+    let gist = |name| tried.iter().find(|(probe, _)| probe.name == name).map(|(probe, answer)| probe.gist(answer));
+    let (valid, again, tampered) = (gist("valid")?, gist("duplicate")?, gist("tampered")?);
+    // A body with a time or a request id in it differs from every other, and so tells nothing.
+    let is_body_steady = valid.1 == again.1;
+    let is_refusal = matches!(valid.0, Some(400..=499));
+    let is_same = move |other: &(Option<u16>, String)| other.0 == valid.0 && (!is_body_steady || other.1 == valid.1);
+    (is_refusal && !is_same(&tampered)).then_some(move |probe: &Probe, answer: &Answer| is_same(&probe.gist(answer)))
+}
+
+fn fault(probe: &Probe, answer: &Answer, is_accepted: bool, can_tell_why: bool) -> Option<String> {
     let reason = match (probe.must_accept, answer.status) {
-        (true, Some(200..=299)) | (false, Some(400..=499)) => return None,
+        (true, _) if is_accepted => return None,
+        (false, Some(400..=499)) if !is_accepted => return None,
         (_, None) => return Some(answer.summary()),
         (_, Some(300..=399)) => "It redirects, and senders do not follow redirects.",
         (true, Some(404 | 405)) => "Nothing takes a POST at this URL.",
@@ -74,11 +117,13 @@ fn fault(probe: &Probe, answer: &Answer, can_tell_why: bool) -> Option<String> {
     Some(reason.to_owned())
 }
 
-fn probes(webhook: &Webhook, organization: &str) -> Result<Vec<Probe>> {
+fn probes(options: &Options) -> Result<Vec<Probe>> {
+    let (webhook, organization) = (options.keys.webhook(None)?, Some(options.organization.as_str()));
     let signed = |age: u64, respell: fn(String) -> String| {
         let (id, data) =
             (new_id("evt_"), json!({ "object": { "id": "ping_1", "object": "ping", "amount": 100, "note": "ping" } }));
-        let body = respell(test_event(&id, EVENT_TYPE, Some(organization), &data)?);
+        let event = Made { id: &id, event_type: EVENT_TYPE, created_at: now(), organization, livemode: options.live };
+        let body = respell(event.payload(&data)?);
         anyhow::Ok((webhook.headers(&id, UnixTime::from_seconds(now().seconds() - age), &body)?, body))
     };
     let plain = || signed(0, |body| body);
@@ -102,7 +147,7 @@ fn probes(webhook: &Webhook, organization: &str) -> Result<Vec<Probe>> {
         (
             "valid",
             true,
-            "It refuses a good event. Check that it has the same secret, verifies the raw body, and takes test events of unknown types.",
+            "It refuses a good event. Check that it has the same secret, verifies the raw body, and takes unknown types. If it takes only live events, add --live.",
             valid.clone(),
         ),
         (

@@ -11,7 +11,7 @@ use reqwest::Url;
 use crate::Terminal;
 use crate::events_api::{Event, Outage, Source};
 use crate::feed::{Feed, Filter};
-use crate::input::{Keys, now, parse_time, parse_url};
+use crate::input::{Keys, now, parse_time_or_ago, parse_url};
 use crate::post::App;
 use crate::terminal::complain;
 
@@ -42,7 +42,7 @@ pub struct Options {
     #[arg(long)]
     live: bool,
     /// Also forward the events from this time on, or from as long ago as 1h [default: only new ones]
-    #[arg(long, value_name = "TIME", value_parser = parse_since)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time_or_ago)]
     since: Option<UnixTime>,
     /// The wait between polls
     #[arg(long, default_value = "2s", value_parser = parse_duration)]
@@ -155,13 +155,6 @@ async fn deliver(
     let answer = app.post(webhook.headers(id, now(), payload)?, payload.clone()).await;
     answer.report(terminal, event_type, id);
     Ok(retry.judge(&answer.response(), item.tries, now(), 0.0))
-}
-
-fn parse_since(text: &str) -> Result<UnixTime> {
-    match parse_duration(text) {
-        Ok(ago) => Ok(UnixTime::from_millis(now().millis().saturating_sub(ago.as_millis() as u64))),
-        Err(_) => parse_time(text).ok().context("give a duration such as 1h, or a time such as 2026-11-03T12:30:00Z"),
-    }
 }
 
 fn parse_patterns(lists: &[String]) -> Result<Vec<String>> {

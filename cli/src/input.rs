@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use lacre::receive::DEFAULT_MAX_BODY_BYTES;
+use lacre::send::parse_duration;
 use lacre::{Builder, Format, UnixTime, Webhook, unquote};
 use reqwest::Url;
 
@@ -63,6 +64,14 @@ pub fn parse_time(text: &str) -> Result<UnixTime> {
         Err(_) => lacre_sender::parse_time("", unquote(text))
             .ok()
             .context("give seconds since 1970, or a time such as 2026-11-03T12:30:00Z"),
+    }
+}
+
+/// A time, or a duration that means so long ago.
+pub fn parse_time_or_ago(text: &str) -> Result<UnixTime> {
+    match parse_duration(text) {
+        Ok(ago) => Ok(UnixTime::from_millis(now().millis().saturating_sub(ago.as_millis() as u64))),
+        Err(_) => parse_time(text).ok().context("give a duration such as 1h, or a time such as 2026-11-03T12:30:00Z"),
     }
 }
 

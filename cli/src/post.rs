@@ -28,6 +28,8 @@ pub struct Answer {
     pub status: Option<u16>,
     /// The start of the body, or why no answer came.
     pub detail: String,
+    /// What a lacre receiver did with the event.
+    pub outcome: Option<String>,
     pub duration: Duration,
 }
 
@@ -41,15 +43,18 @@ impl App {
         let began = Instant::now();
         let request =
             self.client.post(self.url.clone()).headers(headers).header(CONTENT_TYPE, "application/json").body(body);
+        let mut outcome = None;
         let (status, detail) = match request.send().await {
             Ok(mut response) => {
+                outcome =
+                    response.headers().get("lacre-outcome").and_then(|value| Some(value.to_str().ok()?.to_owned()));
                 let start = response.chunk().await.ok().flatten().unwrap_or_default();
                 let start = String::from_utf8_lossy(&start[..start.len().min(SHOWN_BYTES)]);
                 (Some(response.status().as_u16()), start.split_whitespace().collect::<Vec<_>>().join(" "))
             }
             Err(error) => (None, why_unanswered(error)),
         };
-        Answer { status, detail, duration: began.elapsed() }
+        Answer { status, detail, outcome, duration: began.elapsed() }
     }
 }
 
@@ -67,7 +72,8 @@ impl Answer {
     pub fn summary(&self) -> String {
         match self.status {
             Some(status) => {
-                format!("{status} in {} ms  {}", self.duration.as_millis(), self.detail).trim_end().to_owned()
+                let outcome = self.outcome.as_ref().map(|outcome| format!(" {outcome}")).unwrap_or_default();
+                format!("{status}{outcome} in {} ms  {}", self.duration.as_millis(), self.detail).trim_end().to_owned()
             }
             None => format!("no answer: {}", self.detail),
         }
@@ -76,8 +82,7 @@ impl Answer {
     /// Reports the delivery of an event, and says whether it arrived.
     pub fn report(&self, terminal: crate::Terminal, event_type: &str, id: &str) -> bool {
         let is_ok = self.response().is_success();
-        let json: Value =
-            json!({ "ok": is_ok, "id": id, "type": event_type, "status": self.status, "response": self.detail });
+        let json: Value = json!({ "ok": is_ok, "id": id, "type": event_type, "status": self.status, "outcome": self.outcome, "response": self.detail });
         terminal.report(json, [format!("{} {event_type} {id}  {}", crate::terminal::mark(is_ok), self.summary())]);
         is_ok
     }

@@ -1,16 +1,17 @@
 use anyhow::{Context, Result};
 use lacre::catalogue::SAMPLES;
 use lacre::receive::best_match;
-use lacre::{NewEvent, unquote};
+use lacre::{NewEvent, UnixTime, unquote};
 use lacre_sender::new_id;
 use reqwest::Url;
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 
 use crate::Terminal;
-use crate::input::{Keys, now, parse_url};
+use crate::input::{Keys, now, parse_time_or_ago, parse_url};
 use crate::post::App;
-use crate::terminal::progress;
+use crate::sample::Sample;
+use crate::terminal::{complain, progress};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -23,6 +24,15 @@ pub struct Options {
     /// Change a field of data.object, as metadata.order=42; a value that is not JSON is text
     #[arg(long, value_name = "FIELD=VALUE")]
     set: Vec<String>,
+    /// A field's value before the event, as status=trialing; these replace the sample's previous_attributes
+    #[arg(long, value_name = "FIELD=VALUE")]
+    previous: Vec<String>,
+    /// The id of data.object, to tell one object's events from another's
+    #[arg(long, value_name = "ID")]
+    object_id: Option<String>,
+    /// When the event arose: a time, or as long ago as 5m [default: now]
+    #[arg(long, value_name = "TIME", value_parser = parse_time_or_ago)]
+    created_at: Option<UnixTime>,
     /// The event's id, to send a duplicate [default: a new one]
     #[arg(long)]
     id: Option<String>,
@@ -45,13 +55,25 @@ pub async fn run(options: Options, terminal: Terminal) -> Result<bool> {
     let index = best_match(names(), unquote(wanted));
     let (event_type, sample) = SAMPLES
         [index.with_context(|| format!("there is no sample of {wanted}. `lacre trigger --list` has the types"))?];
-    let mut sample: Value = serde_json::from_str(sample)?;
-    for change in &options.set {
-        set(&mut sample["data"]["object"], change).with_context(|| format!("cannot --set {change}"))?;
+    let mut sample = Sample::new(sample)?;
+    let changes = options.object_id.iter().map(|id| format!("id={}", unquote(id))).chain(options.set);
+    for change in changes {
+        let doubt = sample.set(&change).with_context(|| format!("cannot --set {change}"))?;
+        doubt.inspect(|doubt| complain(&format!("warning: {doubt}")));
+    }
+    for change in &options.previous {
+        let doubt = sample.set_previous(change).with_context(|| format!("cannot use --previous {change}"))?;
+        doubt.inspect(|doubt| complain(&format!("warning: {doubt}")));
     }
     let (webhook, id) = (options.keys.webhook(None)?, options.id.unwrap_or_else(|| new_id("evt_")));
-    let organization = options.organization.as_deref().or(sample["organization"].as_str());
-    let body = test_event(&id, event_type, organization, &sample["data"])?;
+    let event = Made {
+        id: &id,
+        event_type,
+        created_at: options.created_at.unwrap_or_else(now),
+        organization: options.organization.as_deref().or(sample.organization()),
+        livemode: false,
+    };
+    let body = event.payload(sample.data())?;
 
     let waiting = progress(format!("Sending {event_type}"));
     let answer = App::new(url)?.post(webhook.headers(&id, now(), &body)?, body).await;
@@ -59,32 +81,28 @@ pub async fn run(options: Options, terminal: Terminal) -> Result<bool> {
     Ok(answer.report(terminal, event_type, &id))
 }
 
-/// The payload of an event of now, which is never live.
-pub fn test_event(id: &str, event_type: &str, organization: Option<&str>, data: &Value) -> Result<String> {
-    let previous = data.get("previous_attributes").map(to_raw_value).transpose()?;
-    let event = NewEvent {
-        id,
-        event_type,
-        created_at: &lacre_sender::rfc3339(now()),
-        livemode: false,
-        organization,
-        request_id: None,
-        object: &to_raw_value(&data["object"])?,
-        previous_attributes: previous.as_deref(),
-    };
-    Ok(event.to_payload()?)
+/// The envelope of an event that a command makes up.
+pub struct Made<'a> {
+    pub id: &'a str,
+    pub event_type: &'a str,
+    pub created_at: UnixTime,
+    pub organization: Option<&'a str>,
+    pub livemode: bool,
 }
 
-fn set(object: &mut Value, change: &str) -> Result<()> {
-    let (path, text) = change.split_once('=').context("write it as FIELD=VALUE")?;
-    anyhow::ensure!(path.trim() != "livemode", "samples are never live");
-    let mut field = object;
-    for name in path.trim().split('.') {
-        anyhow::ensure!(field.is_object() || field.is_null(), "what should hold {name} is not an object");
-        field = &mut field[name];
+impl Made<'_> {
+    pub fn payload(&self, data: &Value) -> Result<String> {
+        let previous = data.get("previous_attributes").map(to_raw_value).transpose()?;
+        let event = NewEvent {
+            id: self.id,
+            event_type: self.event_type,
+            created_at: &lacre_sender::rfc3339(self.created_at),
+            livemode: self.livemode,
+            organization: self.organization,
+            request_id: None,
+            object: &to_raw_value(&data["object"])?,
+            previous_attributes: previous.as_deref(),
+        };
+        Ok(event.to_payload()?)
     }
-    // Metadata holds only text, and so does a field whose sample is text.
-    let is_text = (field.is_string() || path.starts_with("metadata.")) && text != "null" && !text.starts_with('"');
-    *field = serde_json::from_str(text).ok().filter(|_| !is_text).unwrap_or_else(|| text.into());
-    Ok(())
 }

@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
-import { generateSecret, Webhook } from "lacre";
+import { gzipSync } from "node:zlib";
+import { generateSecret, MemoryStore, Receiver, Webhook } from "lacre";
 import { expect, test } from "vitest";
 import { forged, freePort, post, secret, signed } from "../js/support/fixtures.js";
 import { binary, createKey, lacre, listen, newDatabase, serve } from "./support/lacre.js";
@@ -21,7 +22,7 @@ async function verify(input, ...flags) {
   const { status, stdout } = await lacre(["verify", "-", "--json", ...flags], { input });
   const report = JSON.parse(stdout);
   expect(status === 0).toBe(report.ok);
-  return report.cause ?? report.error?.code ?? report.error?.message ?? "ok";
+  return report.cause ?? report.error?.message ?? "ok";
 }
 
 test("verify reads a request however it was saved", async () => {
@@ -40,13 +41,15 @@ test("verify reads a request however it was saved", async () => {
     `\ufeff\n${text}\n`,
     text.replace("HTTP/1.1", "HTTP/2"),
     text.replace(/.*\r\n/, ""),
+    text.replace(" HTTP/1.1", ""),
+    Buffer.from(`\ufeff${text}`, "utf16le"),
     chunked,
   ];
   for (const form of forms) expect(await verify(form), form).toBe("ok");
   const crlf = LINES.replaceAll("\n", "\r\n");
   expect(await verify(capture({ signedBody: crlf, body: LINES, extra: { "Content-Length": crlf.length } }))).toBe("ok");
   expect(await verify("")).toContain("empty");
-  expect(await verify(COMPACT)).toContain("line 1 is not a header");
+  expect(await verify(COMPACT)).toMatch(/cannot be read as a request.*-H/);
   expect(await verify(Buffer.alloc(11 * 2 ** 20))).toContain("10 MiB");
 });
 
@@ -61,19 +64,23 @@ test("verify names the cause of each mistake", async () => {
     ["bom_added", capture({ body: `\ufeff${COMPACT}` })],
     ["wrong_charset", capture({ body: Buffer.from(COMPACT, "latin1") })],
     ["body_reserialized", capture({ body: JSON.stringify(JSON.parse(COMPACT), null, 4) })],
+    ["body_compressed", capture({ body: gzipSync(COMPACT), extra: { "Content-Encoding": "gzip" } })],
+    ["body_quoted", capture({ body: JSON.stringify(COMPACT) })],
+    ["body_encoded", capture({ body: Buffer.from(COMPACT).toString("base64") })],
+    ["body_truncated", capture({ signedBody: "some text", body: "some", extra: { "Content-Length": 9 } })],
     ["secret_used_as_text", capture({ signer: raw(secret) })],
     ["secret_not_decoded", capture(), "--format", "raw"],
     ["secret_padded", capture({ signer: raw("abc") }), "--format", "raw", "--secret", "abc\n"],
     ["secret_decoded_twice", capture(), "--secret", btoa(secret)],
     ["wrong_key_kind", capture(), "--secret", generateSecret().replace("whsec", "whsk")],
     ["unknown", capture(), "--secret", generateSecret()],
-    ["secret_legacy", capture(), "--secret", "chargefy_whs_abc"],
     ["bad_headers", capture({ extra: { "webhook-id": "" } })],
     ["clock_skew", old],
     ["ok", old, "--as-of", "signed"],
     ["ok", old, "--as-of", "2023-11-14T22:15:00Z"],
   ];
   for (const [cause, ...how] of cases) expect(await verify(...how)).toBe(cause);
+  expect(await verify(capture(), "--secret", "chargefy_whs_abc")).toContain("secret_legacy");
   expect((await lacre(["verify", "-"], { input: old })).stdout).toContain("--as-of signed");
 });
 
@@ -268,6 +275,77 @@ test("trigger says so when an https address speaks plain HTTP", async () => {
 test("verify takes all that sign prints in one -H", async () => {
   const { stdout } = await lacre(["sign", "-"], { input: COMPACT });
   expect(await verify(COMPACT, "-H", stdout.replaceAll("\n", "\r\n"))).toBe("ok");
+});
+
+test("verify reads the same pasted headers in a file as with -H", async () => {
+  const headers = webhook.headers("evt_1", COMPACT);
+  const each = (spell) => Object.entries(headers).map(spell).join("\n");
+  const pastes = [
+    JSON.stringify(headers),
+    JSON.stringify(headers).replaceAll('"', "'"),
+    each((pair) => pair.join("\t")),
+    each((pair) => `-H '${pair.join(": ")}' \\`),
+  ];
+  for (const paste of pastes) {
+    const file = `@${scratch({ headers: paste })}/headers`;
+    const forms = [[`${paste}\n\n${COMPACT}`], [COMPACT, "-H", paste], [COMPACT, "-H", file]];
+    for (const form of forms) expect(await verify(...form), paste).toBe("ok");
+  }
+  expect(await verify(COMPACT, "-H", "evt_1")).toContain("cannot be read");
+});
+
+test("trigger rehearses disorder, and prints what the receiver did", async () => {
+  const events = [];
+  const url = await listen((_, body) => events.push(JSON.parse(body)) && [200, "", { "lacre-outcome": "duplicate" }]);
+  const flags = ["--object-id", "sub_2", "--created-at", "2026-11-03T09:00:00-03:00", "--set", "status=past_due"];
+  flags.push("--set", "items.data[0].quantity=3", "--previous", "status=active", "--previous", "metadata.seats=1");
+  const { stdout, stderr } = await lacre(["trigger", "subscription.updated", "--to", url, ...flags]);
+  expect([stdout, stderr]).toEqual([expect.stringContaining("200 duplicate in"), ""]);
+  expect(events[0]).toMatchObject({
+    created_at: "2026-11-03T12:00:00.000Z",
+    data: { object: { id: "sub_2", status: "past_due", items: { data: [{ quantity: 3 }] } } },
+  });
+  expect(events[0].data.previous_attributes).toEqual({ status: "active", metadata: { seats: "1" } });
+});
+
+test.each([
+  ["amount_payed=1", /no field amount_payed.*Did you mean amount_paid\?/],
+  ["late_fee.valor=1", /no field valor/],
+  ["data.object.amount_paid=1", /inside data.object/],
+  ["amount_paid=49,90", /not of the type/],
+  ["attempt_count=2", /^$/],
+  ["customer_document=12345678901", /^$/],
+])("trigger --set %s is questioned only if the type lacks it", async (change, doubt) => {
+  const { status, stderr } = await lacre(["trigger", "invoice.paid", "--to", await listen(() => {}), "--set", change]);
+  expect([status, stderr]).toEqual([0, expect.stringMatching(doubt)]);
+});
+
+test("check grades a receiver that refuses test events by how it refuses", async () => {
+  const check = async (options, ...flags) => {
+    const receiver = new Receiver({
+      secret,
+      store: new MemoryStore(),
+      expect: { livemode: true },
+      onError() {},
+      ...options,
+    });
+    const url = await listen(async ({ headers }, body) => {
+      const reply = await receiver.handle(body, headers);
+      return [reply.status, reply.body];
+    });
+    const report = JSON.parse((await lacre(["check", url, "--json", ...flags])).stdout);
+    return [report.refuses_test_events, ...report.checks.filter((check) => !check.ok).map((check) => check.name)];
+  };
+  expect(await check({})).toEqual([true]);
+  expect(await check({}, "--live")).toEqual([false]);
+  expect(await check({ tolerance: 1e6 })).toEqual([true, "stale"]);
+  expect(await check({ secret: generateSecret() })).toEqual([
+    false,
+    "valid",
+    "oddly formatted",
+    "rotated",
+    "duplicate",
+  ]);
 });
 
 test("each command's help has an example, and hides the variables' values", async () => {
