@@ -3,6 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { startWorker } from "../tests/js/support/workerd.js";
+import { coldStarts } from "./cold-start.js";
 import { generateInputs } from "./inputs.js";
 import { median, timeCases } from "./timing.js";
 
@@ -35,6 +36,7 @@ async function inWorkerd() {
         median(trip) / 1e6,
       );
     }
+    Object.assign(results["0.6 KB"], await coldStarts(secret, sizes["0.6 KB"][0]));
     return results;
   } finally {
     await worker.dispose();

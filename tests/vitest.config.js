@@ -15,7 +15,7 @@ export default defineConfig({
       {
         extends: true,
         resolve: { alias: [{ find: /^lacre$/, replacement: wasmBuild }] },
-        test: { name: "wasm", include: ["js/{webhook,interop,receiver}.test.js"], env: { BACKEND: "wasm" } },
+        test: { name: "wasm", include: ["js/{webhook,host-hmac,interop,receiver}.test.js"], env: { BACKEND: "wasm" } },
       },
       {
         extends: true,

@@ -25,7 +25,7 @@ pub(crate) struct Content<'a> {
 }
 
 impl Content<'_> {
-    fn feed(&self, sink: &mut dyn FnMut(&[u8])) {
+    pub fn feed(&self, sink: &mut dyn FnMut(&[u8])) {
         for part in [self.id.as_bytes(), b".", self.timestamp, b"."] {
             sink(part);
         }
@@ -111,19 +111,22 @@ pub(crate) struct SharedKey {
     schedule: Hmac<Sha256>,
     /// The secret before decoding, for [`crate::Webhook::diagnose`] to read in other ways.
     pub spelling: KeyBytes,
+    #[cfg(feature = "host-hmac")]
+    pub bytes: KeyBytes,
 }
 
 impl SharedKey {
     pub fn new(bytes: &[u8], spelling: &[u8]) -> Self {
-        Self { schedule: schedule(bytes), spelling: Zeroizing::new(spelling.to_vec()) }
+        Self {
+            schedule: schedule(bytes),
+            spelling: Zeroizing::new(spelling.to_vec()),
+            #[cfg(feature = "host-hmac")]
+            bytes: Zeroizing::new(bytes.to_vec()),
+        }
     }
 
     pub fn signed(&self, content: Content, header: SignatureHeader) -> bool {
-        let mut expected = None;
-        header.signatures::<32>(Version::V1).any(|signature| {
-            let expected = expected.get_or_insert_with(|| words(&self.tag(content)));
-            expected.ct_eq(&words(&signature)).into()
-        })
+        has_tag(header, || self.tag(content))
     }
 
     fn tag(&self, content: Content) -> [u8; 32] {
@@ -131,6 +134,15 @@ impl SharedKey {
         content.feed(&mut |bytes| mac.update(bytes));
         mac.finalize().into_bytes().into()
     }
+}
+
+/// The tag is computed only if the header has a `v1` entry.
+pub(crate) fn has_tag(header: SignatureHeader, tag: impl Fn() -> [u8; 32]) -> bool {
+    let mut expected = None;
+    header.signatures::<32>(Version::V1).any(|signature| {
+        let expected = expected.get_or_insert_with(|| words(&tag()));
+        expected.ct_eq(&words(&signature)).into()
+    })
 }
 
 #[inline(never)]

@@ -39,6 +39,8 @@ mod diagnose;
 mod envelope;
 mod error;
 mod headers;
+#[cfg(feature = "host-hmac")]
+mod host_hmac;
 #[cfg(feature = "std")]
 mod http_headers;
 mod json;

@@ -49,19 +49,20 @@ impl Webhook {
     ) -> Result<Verified<'a>, Error> {
         let (body, headers) = (body.as_ref(), headers.into());
         let sent_at = self.authenticate(&body, &headers, now.into())?;
-        Ok(Verified { id: headers.into_id(), sent_at, body })
+        Ok(Verified::new(headers, sent_at, body))
     }
 
     /// As [`verify`](Self::verify), for a body that is not in one piece. Gives the time of signing.
     pub fn authenticate(&self, body: &dyn Body, headers: &Headers, now: UnixTime) -> Result<UnixTime, Error> {
+        let headers = self.recent(headers, now)?;
+        if self.signed(body, &headers) { Ok(UnixTime::from_seconds(headers.seconds)) } else { Err(mismatch()) }
+    }
+
+    #[inline]
+    pub(crate) fn recent<'a>(&self, headers: &'a Headers, now: UnixTime) -> Result<Parsed<'a>, Error> {
         let headers = headers.parse()?;
         time::check_window(headers.seconds, now, self.tolerance)?;
-        if self.signed(body, &headers) {
-            return Ok(UnixTime::from_seconds(headers.seconds));
-        }
-        let message = "no signature matches. Check that the secret is this endpoint's, and that the \
-                       body is the bytes as received. diagnose() tries the usual mistakes.";
-        Err(Error::new(Code::SignatureMismatch, message))
+        Ok(headers)
     }
 
     pub(crate) fn signed(&self, body: &dyn Body, headers: &Parsed) -> bool {
@@ -94,6 +95,12 @@ impl Webhook {
     }
 }
 
+pub(crate) fn mismatch() -> Error {
+    let message = "no signature matches. Check that the secret is this endpoint's, and that the \
+                   body is the bytes as received. diagnose() tries the usual mistakes.";
+    Error::new(Code::SignatureMismatch, message)
+}
+
 impl fmt::Debug for Webhook {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.debug_struct("Webhook").field("tolerance", &self.tolerance).finish_non_exhaustive()
@@ -109,6 +116,10 @@ pub struct Verified<'a> {
 }
 
 impl<'a> Verified<'a> {
+    pub(crate) fn new(headers: Headers<'a>, sent_at: UnixTime, body: &'a [u8]) -> Self {
+        Self { id: headers.into_id(), sent_at, body }
+    }
+
     /// The `webhook-id`, which is the same on every attempt: the key to deduplicate by.
     pub fn id(&self) -> &str {
         &self.id

@@ -1,6 +1,6 @@
 // Bundles the one TypeScript source over each backend.
 
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "esbuild";
 
@@ -13,11 +13,18 @@ const TEXT_CODECS =
 const source = (path) => ({ path: resolve("npm/src", path) });
 const external = (path) => ({ path, external: true });
 
-export async function bundleAll(glueFolder, wasmFile) {
+/** Without its default export, a loader that fetches, which would then be in every bundle. */
+function glue({ glueFolder }) {
+  const path = resolve(glueFolder, "lacre.js");
+  writeFileSync(path, readFileSync(path, "utf8").replace(", __wbg_init as default", ""));
+  return { path };
+}
+
+export async function bundleAll(full, verifying) {
   const bundle = (entry, outfile, modules) => {
     const known = {
-      "#wasm-glue": { path: resolve(glueFolder, "lacre.js") },
-      "#wasm-bytes": { path: resolve(wasmFile) },
+      "#wasm-glue": glue(full),
+      "#wasm-bytes": { path: resolve(full.wasmFile) },
       ...modules,
     };
     const isNode = outfile.endsWith(".cjs");
@@ -39,7 +46,15 @@ export async function bundleAll(glueFolder, wasmFile) {
   };
   const compiled = (specifier) => ({ "#backend": source("backend/compiled.ts"), "#wasm-module": external(specifier) });
 
-  await bundle("index.ts", "workerd.mjs", compiled("./lacre.wasm"));
+  // A Worker may load both entries, and an error from either must be an instance of the other's classes.
+  await bundle("errors.ts", "errors.mjs");
+  const sharedErrors = { "./errors.js": external("./errors.mjs"), "../errors.js": external("./errors.mjs") };
+  await bundle("index.ts", "workerd.mjs", { ...compiled("./lacre.wasm"), ...sharedErrors });
+  await bundle("verify.ts", "workerd-verify.mjs", {
+    ...compiled("./lacre-verify.wasm"),
+    ...sharedErrors,
+    "#wasm-glue": glue(verifying),
+  });
   await bundle("index.ts", "edge.mjs", compiled("./lacre.wasm?module"));
   await bundle("backend/inlined.ts", "inlined.cjs");
   await bundle("index.ts", "node.cjs", {
@@ -58,6 +73,6 @@ export async function bundleAll(glueFolder, wasmFile) {
     for (const extension of ["mjs", "cjs"])
       await bundle(`${entry}.ts`, `${entry}.${extension}`, { "./index.js": external("lacre") });
   }
-  for (const entry of ["index", ...SUBPATHS])
+  for (const entry of ["index", "verify", ...SUBPATHS])
     writeFileSync(`npm/lib/types/${entry}.d.mts`, `export * from "./${entry}.js";\n`);
 }

@@ -3,11 +3,15 @@
 import { bundleAll } from "./bundles.mjs";
 import { buildAddon, buildWasm, run } from "./rust.mjs";
 
-const glueFolder = "npm/wasm";
-const wasmFile = "npm/lib/lacre.wasm";
+const full = { glueFolder: "npm/wasm/full", wasmFile: "npm/lib/lacre.wasm", flags: [] };
+const verifying = {
+  glueFolder: "npm/wasm/verify",
+  wasmFile: "npm/lib/lacre-verify.wasm",
+  flags: ["--no-default-features"],
+};
 
 // A release brings an addon for each platform, built elsewhere.
 if (!process.argv.includes("--keep-addons")) buildAddon("npm/lib/native");
-buildWasm(glueFolder, wasmFile);
+[full, verifying].forEach(buildWasm);
 run(process.execPath, ["node_modules/typescript/bin/tsc", "--project", "npm"]);
-await bundleAll(glueFolder, wasmFile);
+await bundleAll(full, verifying);

@@ -25,12 +25,15 @@ export function buildAddon(folder) {
   copyFileSync(join(targetDir, "release", library), addon);
 }
 
-export function buildWasm(glueFolder, wasmFile) {
+export function buildWasm({ glueFolder, wasmFile, flags }) {
   const cargoHome = process.env.CARGO_HOME ?? join(homedir(), ".cargo");
-  const flags = ["-Ctarget-feature=+simd128", `--remap-path-prefix=${join(cargoHome, "registry", "src")}=`];
+  const rustFlags = ["-Ctarget-feature=+simd128", `--remap-path-prefix=${join(cargoHome, "registry", "src")}=`];
   const wasmDir = join(targetDir, "for-wasm");
   const args = ["--package", "lacre-wasm", "--profile", "wasm", "--target", WASM_TARGET, "--target-dir", wasmDir];
-  run("cargo", ["build", "--locked", ...args], { ...wasmToolchain(), CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") });
+  run("cargo", ["build", "--locked", ...args, ...flags], {
+    ...wasmToolchain(),
+    CARGO_ENCODED_RUSTFLAGS: rustFlags.join("\x1f"),
+  });
   run("cargo", ["xtask", "wasm-glue", join(wasmDir, WASM_TARGET, "wasm", "lacre_wasm.wasm"), glueFolder]);
   const passes = ["-Os", "--converge", "--strip-debug", "--strip-producers", "--strip-target-features"];
   run(process.execPath, [

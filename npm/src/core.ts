@@ -46,6 +46,16 @@ export interface Keyring {
   free(): void;
 }
 
+/** In WebAssembly, which may leave the HMAC to its host. */
+export interface WasmKeyring extends Keyring {
+  /** None past the last; and none at all if any key is Ed25519. */
+  hmacKey(index: number): Uint8Array<ArrayBuffer> | undefined;
+  /** Checks the headers and the time, and gives what the HMAC covers before the body. */
+  signedPrefix(id: string, timestamp: string, signature: string, now: number): Uint8Array;
+  /** As `verify`, with each key's HMAC in place of the body. */
+  verifyTags(...message: Message): void;
+}
+
 export interface MemoryClaims {
   /** From an index into `OPERATIONS` to one into `SIGNALS`. */
   run(operation: number, namespace: string, id: string, token: string, leaseMillis: number, now: number): number;

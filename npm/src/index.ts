@@ -4,19 +4,6 @@ import type { Backend } from "./core.js";
 /** `"native"` where the Node addon loaded, else `"wasm"`. The API is the same on both. */
 export const backend: Backend = loaded;
 
-export type { Body } from "./body.js";
-export {
-  type ErrorCode,
-  WebhookError,
-  WebhookHandlingError,
-  WebhookPayloadError,
-  WebhookSetupError,
-  WebhookVerificationError,
-} from "./errors.js";
-export type { ChargefyEvent, Envelope, EventFor, EventType } from "./event.js";
-export type * from "./generated/events.js";
-export type { HeaderSource, SignedHeaders } from "./headers.js";
-export type { Secret, Secrets, WebhookOptions } from "./keys.js";
 export type { CatchUpOptions, CatchUpResult } from "./receiver/catch-up.js";
 export type { Context, Delivery, TransactionalDelivery } from "./receiver/delivery.js";
 export { type Handler, type OptionsFunction, Receiver } from "./receiver/receiver.js";
@@ -33,4 +20,4 @@ export { RedisStore } from "./stores/redis.js";
 export type { SqlStoreOptions } from "./stores/sql.js";
 export { SQLiteStore, sqliteSchema } from "./stores/sqlite.js";
 export type { Claim, ClaimState, Store, StoreOptions } from "./stores/store.js";
-export { type Diagnosis, generateSecret, Webhook } from "./webhook.js";
+export * from "./verify.js";

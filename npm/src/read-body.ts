@@ -1,3 +1,4 @@
+import { isWorkerd } from "./backend/workerd.js";
 import { bodyNotRaw, coded } from "./errors.js";
 import { BODY_FAULTS } from "./generated/rules.js";
 
@@ -39,7 +40,8 @@ export function checkSize(length: number, limit: number): void {
 }
 
 export async function readRequest(request: Request, limit: number): Promise<Uint8Array> {
-  if (typeof request?.headers?.get !== "function") {
+  const headers = request?.headers;
+  if (typeof headers?.get !== "function") {
     throw bodyNotRaw(
       "This takes a Fetch Request. In Hono, pass c.req.raw; in Express or Next.js pages, use receiver.node.",
     );
@@ -64,4 +66,8 @@ export async function readRequest(request: Request, limit: number): Promise<Uint
     body.add(value);
   }
   return body.bytes;
+}
+
+function incomplete(cause: unknown): never {
+  throw coded(BODY_FAULTS.body_incomplete, { cause });
 }

@@ -1,8 +1,10 @@
 import { core } from "#backend";
 import { type Body, borrowBytes, parseJson } from "./body.js";
+import type { WasmKeyring } from "./core.js";
 import { callCore, classify, invalidOption, splitLabel } from "./errors.js";
 import type { ChargefyEvent } from "./event.js";
-import { type HeaderSource, readHeaders, type SignedHeaders, signedHeaders } from "./headers.js";
+import { type HeaderSource, readHeader, readHeaders, type SignedHeaders, signedHeaders } from "./headers.js";
+import { hostShouldHash, hostTags } from "./host-hmac.js";
 import { Keys, type Secrets, WEBHOOK_OPTIONS, type WebhookOptions } from "./keys.js";
 import { checkOptions } from "./options.js";
 import { readRequest } from "./read-body.js";
@@ -55,11 +57,22 @@ export class Webhook {
   /** Reads a Fetch `Request`, up to `maxBodyBytes` (default 10 MiB), then does as `verify`. */
   async verifyRequest(
     request: Request,
-    options: { jsonParse?: boolean | undefined; maxBodyBytes?: number | undefined } = {},
+    options?: { jsonParse?: boolean | undefined; maxBodyBytes?: number | undefined },
   ): Promise<unknown> {
-    checkOptions(options, { jsonParse: "boolean", maxBodyBytes: "number" });
-    const [, , , limit] = callCore(() => core.receiverLimits("", false, undefined, options.maxBodyBytes));
-    return this.verify(await readRequest(request, limit), request.headers, { jsonParse: options.jsonParse });
+    if (options !== undefined) checkOptions(options, { jsonParse: "boolean", maxBodyBytes: "number" });
+    const limit = callCore(() => core.bodyLimit(options?.maxBodyBytes));
+    const bytes = await readRequest(request, limit);
+    const { keyring } = this.#keys;
+    if (!hostShouldHash(keyring, bytes)) return this.verify(bytes, request.headers, { jsonParse: options?.jsonParse });
+    const message = [...readHeaders(request.headers), this.#keys.now()] as const;
+    try {
+      const tags = await hostTags(keyring, bytes, ...message);
+      // Asked for again, since it may have been evicted during the wait.
+      (this.#keys.keyring as WasmKeyring).verifyTags(tags, ...message);
+    } catch (thrown) {
+      throw classify(thrown);
+    }
+    return options?.jsonParse === false ? undefined : parseJson(bytes, bytes);
   }
 
   /** The value of `webhook-signature`: one entry for each secret. */

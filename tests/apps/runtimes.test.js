@@ -95,7 +95,7 @@ test("a Worker that only verifies is built by Wrangler into at most 72 KiB", asy
       vars: { SECRET: secret },
     }),
     "worker.js": `
-      import { Webhook } from "lacre";
+      import { Webhook } from "lacre/verify";
       export default {
         fetch: (request, env) => new Webhook(env.SECRET).verifyRequest(request).then(() => new Response(), () => new Response(null, { status: 401 })),
       };`,

@@ -35,6 +35,22 @@ impl Keyring {
         Ok(())
     }
 
+    #[wasm_bindgen(js_name = hmacKey)]
+    pub fn hmac_key(&self, index: usize) -> Option<Uint8Array> {
+        self.0.hmac_keys().get(index).map(|&key| key.into())
+    }
+
+    #[wasm_bindgen(js_name = signedPrefix)]
+    pub fn signed_prefix(&self, id: &str, timestamp: &str, signature: &str, now: f64) -> Result<Vec<u8>> {
+        Ok(self.0.signed_prefix(&Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?)?)
+    }
+
+    #[wasm_bindgen(js_name = verifyTags)]
+    pub fn verify_tags(&self, tags: &[u8], id: &str, timestamp: &str, signature: &str, now: f64) -> Result<()> {
+        self.0.verify_tags(tags, &[], Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?)?;
+        Ok(())
+    }
+
     pub fn admit(
         &self,
         body: &[u8],
@@ -75,6 +91,11 @@ impl Keyring {
         let headers = Headers::new(id, timestamp, signature);
         Ok(self.0.diagnose_with_length(body, length, &headers, UnixTime::try_from_millis(now)?).to_string())
     }
+}
+
+#[wasm_bindgen(js_name = bodyLimit)]
+pub fn body_limit(bytes: Option<f64>) -> Result<u32> {
+    Ok(lacre::receive::body_limit(bytes)?)
 }
 
 #[wasm_bindgen(js_name = narrowJson)]

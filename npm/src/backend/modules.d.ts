@@ -5,21 +5,9 @@ declare module "#backend" {
   export const backend: import("../core.js").Backend;
 }
 
+// It also exports the members of `Core`.
 declare module "#wasm-glue" {
-  type Core = import("../core.js").Core;
   export function initSync(options: { module: WebAssembly.Module }): void;
-  export const admitStored: Core["admitStored"];
-  export const CatchUp: Core["CatchUp"];
-  export const narrowJson: Core["narrowJson"];
-  export const checkListed: Core["checkListed"];
-  export const checkPattern: Core["checkPattern"];
-  export const checkTypeField: Core["checkTypeField"];
-  export const Keyring: Core["Keyring"];
-  export const MemoryClaims: Core["MemoryClaims"];
-  export const receiverLimits: Core["receiverLimits"];
-  export const retentionMillis: Core["retentionMillis"];
-  export const secretFromEntropy: Core["secretFromEntropy"];
-  export const whyNotJson: Core["whyNotJson"];
 }
 
 declare module "#wasm-module" {
