@@ -36,8 +36,9 @@ export type Route = number | string;
 
 export interface Keyring {
   verify(...message: Message): void;
-  /** Verifies, then checks the payload and routes it. */
-  admit(...message: [...Message, ...Admission]): Route;
+  verifyEvent(...message: Message): void;
+  /** Verifies, then checks the payload and routes it. `tags` is as for `verifyTags`. */
+  admit(...message: [...Message, ...Admission, tags?: Uint8Array | undefined]): Route;
   sign(id: string, at: number, body: Uint8Array): string;
   challengeResponse(challenge: string): string;
   /** `cause: text`. */

@@ -48,9 +48,7 @@ export class Webhook {
     const now = this.#keys.now();
     const [id, timestamp, signature] = readHeaders(headers);
     const bytes = borrowBytes(body);
-    callCore(() =>
-      this.#keys.keyring.admit(bytes, id, timestamp, signature, now, "*", true, undefined, undefined, undefined),
-    );
+    callCore(() => this.#keys.keyring.verifyEvent(bytes, id, timestamp, signature, now));
     return parseJson(body, bytes) as ChargefyEvent;
   }
 

@@ -67,7 +67,7 @@ test.each(Object.entries({ ...streaming, ...buffering }))(
     expect((await post(url, [body, headers])).status).toBe(200);
     expect((await post(url, [undefined, { "webhook-challenge": "abc" }])).status).toBe(204);
     expect((await post(url, [JSON.stringify(["x".repeat(4096)]), headers])).status).toBe(413);
-    expect([bodies, errors]).toEqual([[body], []]);
+    expect([bodies, errors]).toEqual([[body], [expect.stringMatching(/^signature_mismatch/)]]);
   },
 );
 

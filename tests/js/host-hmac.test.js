@@ -1,6 +1,6 @@
 // The async calls, where wasm leaves a large body's HMAC to WebCrypto.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { generateSecret, Webhook } from "lacre";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { post, readVectors, secret } from "./support/fixtures.js";
@@ -17,12 +17,12 @@ async function start(source) {
 test.each(["workerd.mjs", "workerd-verify.mjs"])(
   "every vector gives its code through WebCrypto in %s",
   async (file) => {
-    // The vectors' bodies are small, so the packed bundle is given a threshold that they all pass.
-    const bundle = readFileSync(`node_modules/lacre/npm/lib/${file}`, "utf8")
-      .replace(/HOST_HMAC_BYTES=[^,;]+/, "HOST_HMAC_BYTES=0")
-      .replace(/export\{.*?\};/, "")
-      .replaceAll("./errors.mjs", "./node_modules/lacre/npm/lib/errors.mjs");
-    const url = await start(`${bundle}
+    // The vectors' bodies are small, so a copy of the packed bundle is given a threshold that they all pass.
+    const [packed, copy] = [file, `hashing-${file}`].map((name) => `./node_modules/lacre/npm/lib/${name}`);
+    writeFileSync(copy, readFileSync(packed, "utf8").replace(/HOST_HMAC_BYTES=[^,;]+/, "HOST_HMAC_BYTES=0"));
+    onTestFinished(() => rmSync(copy));
+    const url = await start(`
+    import { Webhook } from "${copy}";
     let hashed = 0;
     const hostSign = crypto.subtle.sign.bind(crypto.subtle);
     crypto.subtle.sign = (...given) => (hashed++, hostSign(...given));

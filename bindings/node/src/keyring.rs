@@ -39,6 +39,12 @@ pub fn verify(keyring: Handle, body: &[u8], id: Text, timestamp: Text, signature
 }
 
 #[napi]
+pub fn verify_event(keyring: Handle, body: &[u8], id: Text, timestamp: Text, signature: Text, now: f64) -> Result<()> {
+    let headers = Headers::new(&id, &timestamp, &signature);
+    handles::with(keyring, |keys| keys.verify(body, headers, UnixTime::try_from_millis(now)?)?.event().map(drop))
+}
+
+#[napi]
 pub fn admit(
     keyring: Handle,
     body: &[u8],

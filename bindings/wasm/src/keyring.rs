@@ -2,7 +2,6 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use js_sys::Uint8Array;
-use lacre::receive::Admission;
 use lacre::{Builder, Headers, Secret, UnixTime};
 use wasm_bindgen::prelude::*;
 
@@ -51,6 +50,13 @@ impl Keyring {
         Ok(())
     }
 
+    #[wasm_bindgen(js_name = verifyEvent)]
+    pub fn verify_event(&self, body: &[u8], id: &str, timestamp: &str, signature: &str, now: f64) -> Result<()> {
+        self.0.verify(body, Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?)?.event()?;
+        Ok(())
+    }
+
+    #[cfg(feature = "full")]
     pub fn admit(
         &self,
         body: &[u8],
@@ -63,10 +69,19 @@ impl Keyring {
         type_field: Option<String>,
         livemode: Option<bool>,
         organization: Option<String>,
+        tags: Option<Vec<u8>>,
     ) -> Result<JsValue> {
-        let message = self.0.verify(body, Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?)?;
-        let admission =
-            Admission { envelope, type_field: type_field.as_deref(), livemode, organization: organization.as_deref() };
+        let (headers, now) = (Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?);
+        let message = match tags {
+            Some(tags) => self.0.verify_tags(&tags, body, headers, now)?,
+            None => self.0.verify(body, headers, now)?,
+        };
+        let admission = lacre::receive::Admission {
+            envelope,
+            type_field: type_field.as_deref(),
+            livemode,
+            organization: organization.as_deref(),
+        };
         Ok(crate::receive::route(admission.admit(message, patterns.split_ascii_whitespace())?))
     }
 

@@ -35,7 +35,15 @@ function classOf(addon: Addon, create: string, methods: string[]): unknown {
 function withClasses(addon: Addon): Core {
   return {
     ...addon,
-    Keyring: classOf(addon, "newKeyring", ["verify", "admit", "sign", "challengeResponse", "diagnose", "free"]),
+    Keyring: classOf(addon, "newKeyring", [
+      "verify",
+      "verifyEvent",
+      "admit",
+      "sign",
+      "challengeResponse",
+      "diagnose",
+      "free",
+    ]),
     CatchUp: classOf(addon, "newCatchUp", ["request", "read", "missedIds", "current", "record", "result"]),
     MemoryClaims: classOf(addon, "newClaims", ["run"]),
   } as unknown as Core;
