@@ -150,6 +150,7 @@ test("a load balancer that sends lists of header values is answered with them", 
     multiValueHeaders: { "webhook-challenge": ["abc"] },
   };
   expect((await receiver.lambda(event)).multiValueHeaders).toEqual({
+    "lacre-outcome": ["challenge"],
     "webhook-challenge-response": [new Webhook(secret).challengeResponse("abc")],
   });
 });
