@@ -3,6 +3,7 @@
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 TOOLS := $(CURDIR)/.tools
 VENV := $(TOOLS)/venv/bin
+NEWEST_VENV := $(TOOLS)/venv-newest/bin
 TARBALL := dist/lacre-$(VERSION).tgz
 PYTHON ?= python3
 JAR := bindings/uniffi/target/lacre-$(VERSION).jar
@@ -20,7 +21,7 @@ CONDA_services := postgresql valkey-server
 CONDA_node20 := nodejs=20
 CONDA_node24 := nodejs=24
 CONDA_python311 := python=3.11
-CONDA_python-newest := python-gil
+CONDA_python-newest := python
 CONDA_python-free-threaded := python-freethreading
 
 export NO_COLOR := 1
@@ -57,16 +58,16 @@ test-js: tests/node_modules/lacre
 	$(VITEST) --project native --project wasm
 
 test-python: $(TOOLS)/wheel-installed
-	$(VENV)/pytest -m "not services"
+	$(VENV)/pytest -n 4 -m "not services"
 
-test-services: tests/node_modules/lacre $(TOOLS)/wheel-installed $(TOOLS)/services $(TOOLS)/node24
+test-services: tests/node_modules/lacre $(TOOLS)/wheel-installed $(TOOLS)/wheel-on-newest $(TOOLS)/services $(TOOLS)/node24
 	$(WITH_SERVICES) $(MAKE) --no-print-directory services-are-up
 
 services-are-up:
 	cargo test --locked --tests -- --ignored
 	export TEST_STORES=pg,postgres.js,drizzle,drizzle-postgres.js,kysely,prisma,redis,ioredis && $(VITEST) --project native $(STORE_TESTS)
 	export TEST_STORES=node:sqlite PATH="$(TOOLS)/node24/bin:$$PATH" && $(VITEST) --project native $(STORE_TESTS)
-	$(VENV)/pytest -m services
+	$(NEWEST_VENV)/pytest -n 6 -k "not test_adapters and not test_webhook and not mypy"
 
 test-apps: tests/node_modules/lacre $(TOOLS)/wheel-installed $(JAR) $(addprefix $(TOOLS)/,$(CONDA))
 	cargo build --locked
@@ -129,6 +130,15 @@ $(TOOLS)/wheel-built: $(VENV)/maturin $(CORE_SOURCES) $(PYTHON_SOURCES)
 
 $(TOOLS)/wheel-installed: $(TOOLS)/wheel-built
 	$(VENV)/pip install --quiet --force-reinstall --no-deps dist/*.whl
+	touch $@
+
+$(NEWEST_VENV)/pytest: tests/requirements.txt | $(TOOLS)/python-newest
+	$(TOOLS)/python-newest/bin/python -m venv $(TOOLS)/venv-newest
+	$(NEWEST_VENV)/pip install --quiet --requirement $<
+	touch $@
+
+$(TOOLS)/wheel-on-newest: $(NEWEST_VENV)/pytest $(TOOLS)/wheel-built
+	$(NEWEST_VENV)/pip install --quiet --force-reinstall --no-deps dist/*.whl
 	touch $@
 
 $(JAR): $(CORE_SOURCES) $(shell find bindings/uniffi -type f -not -path '*/target/*')

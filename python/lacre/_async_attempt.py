@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
 from typing import Any
 
 from lacre._attempt import Attempt
@@ -10,13 +9,10 @@ from lacre._blocking_attempt import BlockingAttempt
 from lacre._coroutines import is_awaitable, run_now, settle
 from lacre._errors import Unanswered, WebhookError
 from lacre._settings import ErrorDetail, Settings, log_error
-from lacre._threads import store_threads
+from lacre._threads import async_store_threads, tidily
 
 # asyncio holds tasks only weakly.
 _running: set[object] = set()
-
-thread_tidiers: set[Callable[[], object]] = set()
-"""What a framework runs in a request's thread before and after a view, and so around a sync handler too."""
 
 
 def detached(work: Coroutine[Any, Any, Any]) -> Awaitable[Any]:
@@ -44,7 +40,9 @@ class AsyncAttempt(Attempt):
     def start(cls, settings: Settings, method: Callable[..., Any], *arguments: Any) -> asyncio.Future[Any]:
         if settings.store.is_async:
             return start_task(settle(method(*arguments)))
-        return asyncio.wrap_future(store_threads.start(method, *arguments))
+        if offloaded := settings.store.offload(method):
+            return start_task(settle(offloaded(*arguments)))
+        return asyncio.wrap_future(async_store_threads.start(method, *arguments))
 
     @staticmethod
     async def wait(call: asyncio.Future[Any], seconds: float | None) -> Any:
@@ -58,9 +56,16 @@ class AsyncAttempt(Attempt):
     async def _finish_in_thread(self) -> str:
         """A sync transaction belongs to one thread, from its beginning to its end."""
         attempt = _AttemptOffLoop(self)
-        outcome: str = await asyncio.to_thread(_run_in_thread, attempt.finish)
+        outcome: str = await self._in_thread(attempt.finish)
         self.failure = attempt.failure
         return outcome
+
+    def _in_thread(self, work: Callable[[], Coroutine[Any, Any, Any]]) -> Awaitable[Any]:
+        def run() -> Any:
+            return run_now(work())
+
+        offloaded = self._settings.store.offload(run)
+        return offloaded() if offloaded else asyncio.to_thread(tidily, run)
 
     async def _run(self, step: str) -> str:
         if not self._transaction:
@@ -69,9 +74,14 @@ class AsyncAttempt(Attempt):
                 return await self._handle()
             finally:
                 self._timer.cancel()
-        with suppress(TimeoutError):
+        self._set_running(True)
+        try:
             async with asyncio.timeout(self._settings.lease_millis / 1000) as limit:
                 signal = await self._handle()
+        except TimeoutError:
+            return "timed_out"
+        finally:
+            self._set_running(False)
         return "timed_out" if limit.expired() else signal
 
     async def _handle(self) -> str:
@@ -80,7 +90,7 @@ class AsyncAttempt(Attempt):
                 result = self._call_handler()
             else:
                 # A sync handler would block the loop, and with it every renewal.
-                result = await asyncio.to_thread(_run_in_thread, self._call_in_coroutine)
+                result = await self._in_thread(self._call_in_coroutine)
             if is_awaitable(result):
                 result = await result
             while self._is_unawaited_work(result):
@@ -135,18 +145,3 @@ class _AttemptOffLoop(BlockingAttempt):
             asyncio.run_coroutine_threadsafe(self._owner._tell(error, code), self._owner._loop).result()
         else:
             log_error(error, ErrorDetail(code, self._claim.id))
-
-
-def _run_in_thread(work: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
-    _tidy_thread()
-    try:
-        return run_now(work())
-    finally:
-        _tidy_thread()
-
-
-def _tidy_thread() -> None:
-    for tidy in tuple(thread_tidiers):
-        # The event's fate must not hang on a connection that fails to close.
-        with suppress(Exception):
-            tidy()

@@ -9,13 +9,11 @@ from typing import Any, ClassVar
 from lacre._core import parse_json
 from lacre._delivery import Delivery
 from lacre._errors import Unanswered, WebhookError, fault
-from lacre._generated.rules import FLOW, POOL_TIMEOUT_MILLIS, STORE_TIMEOUT_MILLIS
+from lacre._generated.rules import FLOW, POOL_TIMEOUT_MILLIS
 from lacre._handler import Handler
 from lacre._results import check_result
 from lacre._settings import ErrorDetail, Settings, report
-from lacre._stores.store import Claim, OpenTransaction
-
-STORE_SECONDS = STORE_TIMEOUT_MILLIS / 1000
+from lacre._stores.store import STORE_SECONDS, Claim, OpenTransaction
 
 _STEPS = {name: (step["action"], step["after"]) for name, step in FLOW.items()}
 _CLAIM_STATES = ("acquired", "in_progress", "done")
@@ -81,13 +79,20 @@ class Attempt(ABC):
         return self._transact() if self._handler.is_transactional else self._follow("claim")
 
     async def _transact(self) -> str:
-        under_way = self._settings.store.transactions_under_way()
-        self._pool_seconds = POOL_TIMEOUT_MILLIS / 1000 if under_way else STORE_SECONDS
-        under_way.add(self)
+        transactions = self._settings.store.transactions()
+        if self._claim[:2] in transactions.running:
+            # Known without a connection, which the running handlers may all hold.
+            return await self._follow("begin", "in_progress")
+        self._pool_seconds = POOL_TIMEOUT_MILLIS / 1000 if transactions.under_way else STORE_SECONDS
+        transactions.under_way.add(self)
         try:
             return await self._follow("begin")
         finally:
-            under_way.discard(self)
+            transactions.under_way.discard(self)
+
+    def _set_running(self, is_running: bool) -> None:
+        running = self._settings.store.transactions().running
+        (running.add if is_running else running.discard)(self._claim[:2])
 
     async def _follow(
         self, step: str, signal: str | None = None, asked: str = "", call: Any = None, has_reply: bool = True

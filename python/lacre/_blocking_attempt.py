@@ -9,7 +9,7 @@ from lacre._coroutines import run_now
 from lacre._errors import Unanswered, WebhookError
 from lacre._results import refuse_awaitable
 from lacre._settings import Settings
-from lacre._threads import Background, alarms, store_threads
+from lacre._threads import Background, alarms, blocking_store_threads
 
 
 class BlockingAttempt(Attempt):
@@ -17,7 +17,7 @@ class BlockingAttempt(Attempt):
 
     @classmethod
     def start(cls, settings: Settings, method: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        return store_threads.start(method, *arguments)
+        return blocking_store_threads.start(method, *arguments)
 
     @staticmethod
     async def wait(call: Future[Any], seconds: float | None) -> Any:
@@ -30,6 +30,7 @@ class BlockingAttempt(Attempt):
     def _run(self, step: str) -> str | None:
         transaction = self._transaction
         if transaction:
+            self._set_running(True)
             alarms.set(self, self._settings.lease_millis / 1000, self._overtake)
         else:
             alarms.set(self, self._settings.renew_every_millis / 1000, self._tick)
@@ -44,6 +45,8 @@ class BlockingAttempt(Attempt):
             signal = self._threw(error)
         finally:
             is_in_time = alarms.clear(self)
+            if transaction and is_in_time:
+                self._set_running(False)
         return signal if is_in_time or not transaction else None
 
     def _overtake(self) -> None:
@@ -54,6 +57,7 @@ class BlockingAttempt(Attempt):
 
         outcome: Future[str] = Future()
         self._outcome = outcome
+        self._set_running(False)
         self._spawn(go_on())
 
     def _overtaking_outcome(self) -> str:

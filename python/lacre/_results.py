@@ -5,8 +5,8 @@ from types import AsyncGeneratorType, GeneratorType
 
 from lacre._coroutines import is_awaitable
 from lacre._errors import WebhookError, WebhookHandlingError, fault, invalid_option
+from lacre._foreign import is_from
 from lacre._handler import Handler
-from lacre._stores.drivers import is_from
 
 _STATUSES = frozenset(HTTPStatus)
 _PAIR_CURE = "Return nothing from the handler, and raise to ask for a retry."

@@ -54,7 +54,7 @@ class Routes:
 def _check_transaction(handler: Handler, settings: Settings) -> None:
     if not handler.is_transactional:
         return
-    settings.store.transactions_under_way()
+    settings.store.transactions()
     if handler.is_async and not settings.store.is_async:
         raise invalid_option(
             "this store's transaction is sync, and belongs to one thread. With transaction=True, write the handler "

@@ -6,12 +6,35 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
 _LOOKS_PER_PERIOD = 4
 _LONGEST_PAUSE_SECONDS = 1.0
-_STORE_THREADS = 64
+
+thread_tidiers: set[Callable[[], object]] = set()
+"""What a framework runs in a request's thread before and after a view, and so around work in lacre's threads too."""
+
+
+def tidily(function: Callable[..., Any], *arguments: Any) -> Any:
+    _tidy()
+    try:
+        return function(*arguments)
+    finally:
+        _tidy()
+
+
+def _tidy() -> None:
+    for tidy in tuple(thread_tidiers):
+        # The event's fate must not hang on a connection that fails to close.
+        with suppress(Exception):
+            tidy()
+
+
+def is_passing_thread() -> bool:
+    """Whether this thread ends with its work, so that it must keep no connection."""
+    return isinstance(threading.current_thread(), Background)
 
 
 class Background(threading.Thread):
@@ -92,7 +115,7 @@ class Threads:
         context = contextvars.copy_context()
         if not self._idle.acquire(blocking=False) and self._unstarted.acquire(blocking=False):
             threading.Thread(target=self._serve, name="lacre-pool", daemon=True).start()
-        self._calls.put((call, lambda: context.run(function, *arguments)))
+        self._calls.put((call, lambda: context.run(tidily, function, *arguments)))
         return call
 
     def close(self) -> None:
@@ -121,10 +144,13 @@ class Threads:
 
 alarms = Alarms()
 
-store_threads = Threads(_STORE_THREADS)
+async_store_threads = Threads(16)
 """Apart from asyncio's, where slow handlers would starve their own renewals."""
+
+blocking_store_threads = Threads(1024)
+"""Enough for each caller's thread, so that a commit never queues behind calls that wait for its connection."""
 
 # A forked child inherits no thread, and none of its parent's work.
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=alarms.reset)
-    os.register_at_fork(after_in_child=store_threads.reset)
+    for _each in (alarms, async_store_threads, blocking_store_threads):
+        os.register_at_fork(after_in_child=_each.reset)

@@ -10,7 +10,7 @@ from contextlib import suppress
 import pytest
 
 import lacre
-from lacre._stores.store import OpenTransaction
+from lacre._stores.store import OpenTransaction, Transactions
 from support import SECRET, read_vectors, signed
 
 CASES = read_vectors("flow.json")["cases"]
@@ -49,8 +49,8 @@ class Script(lacre.Store, OpenTransaction):
     def enlist(self, claim, transaction):
         self.calls.append("enlist")
 
-    def transactions_under_way(self):
-        return set()
+    def transactions(self):
+        return Transactions()
 
 
 for name in ("claim", "renew", "complete", "confirm", "release", "forget", "begin", "commit", "rollback", "abandon"):

@@ -1,17 +1,18 @@
 import asyncio
 import gc
-import inspect
 import multiprocessing
 import os
 import signal
 import sqlite3
 import time
+from contextlib import closing
 from types import SimpleNamespace
 from unittest.mock import Mock
 from uuid import uuid4
 
 import aiosqlite
 import asyncpg
+import django.db
 import psycopg
 import psycopg_pool
 import pytest
@@ -20,28 +21,11 @@ import sqlalchemy
 from sqlalchemy.ext.asyncio import async_scoped_session, async_sessionmaker, create_async_engine
 
 import lacre
-from databases import ALL, INSERT, SQL, opened, params, payments
+from databases import ALL, INSERT, SQL, in_thread, opened, params, payments, sender
 from support import free_port, read_vectors, receiving, signed
 
 pytestmark = pytest.mark.anyio
 forking = multiprocessing.get_context("fork")
-
-
-async def settle(value):
-    return await value if inspect.isawaitable(value) else value
-
-
-def sender(store, handler, **options):
-    """Sends to a Receiver or an AsyncReceiver, as the store's client requires."""
-    receiver, errors = receiving(
-        handler, lacre.AsyncReceiver if store.is_async else lacre.Receiver, store=store, **options
-    )
-
-    async def send(request):
-        return (await settle(await asyncio.to_thread(receiver.handle, *request))).outcome
-
-    send.errors = errors
-    return send
 
 
 @pytest.mark.parametrize("kind", params(*ALL))
@@ -58,7 +42,7 @@ async def test_the_store_keeps_the_contract(kind, path):
                 arguments = {"forget": claim[:2], "complete": [claim], "release": [claim]}.get(
                     operation, [claim, int(rest[0])]
                 )
-                answer = await settle(getattr(database.store, operation)(*arguments))
+                answer = await in_thread(getattr(database.store, operation), *arguments)
                 assert rest[1:] in (
                     [],
                     [{True: "done", False: "not_done"}.get(answer, answer) if rest[1:] else None],
@@ -73,7 +57,7 @@ async def test_a_sql_store_keeps_the_contract_of_transactions(kind, path):
             return pending and pending()
 
         try:
-            await settle(database.pay(SimpleNamespace(id=claim.id, complete=complete), before_commit))
+            await in_thread(database.pay, SimpleNamespace(id=claim.id, complete=complete), before_commit)
         except lacre.WebhookError as error:
             return error.code
         except ZeroDivisionError:
@@ -94,7 +78,7 @@ async def test_a_sql_store_keeps_the_contract_of_transactions(kind, path):
                 if operation == "wait":
                     await asyncio.sleep(int(holder) / 1000)
                     continue
-                answer = await settle(operations[operation](lacre.Claim(run, id, holder), int(rest[0])))
+                answer = await in_thread(operations[operation], lacre.Claim(run, id, holder), int(rest[0]))
                 assert rest[1:] in ([], [{True: "done", False: "not_done"}.get(answer, answer)]), id
 
 
@@ -129,23 +113,43 @@ async def test_a_holder_that_lost_its_lease_commits_nothing(kind, path):
         assert payments(kind, path, request.headers["webhook-id"]) == 1
 
 
-async def test_a_transaction_that_is_not_one_or_is_not_committed_is_refused(path):
+@pytest.mark.parametrize("kind", params("psycopg-url", "sqlalchemy", "django"))
+async def test_postgres_refuses_to_record_an_id_outside_a_transaction(kind, path, stack):
+    url = os.environ["TEST_POSTGRES_URL"]
+    engine = sqlalchemy.create_engine(url.replace("postgres:", "postgresql+psycopg:"), poolclass=sqlalchemy.NullPool)
+    async with opened(kind, path) as database:
+        outside = {
+            "psycopg-url": lambda: stack.enter_context(psycopg.connect(url, autocommit=True)),
+            "sqlalchemy": lambda: stack.enter_context(engine.connect()).execution_options(isolation_level="AUTOCOMMIT"),
+            "django": lambda: django.db.connections[list(django.db.connections)[-1]],
+        }
+        send, request = sender(database.store, lambda _, delivery: delivery.complete(outside[kind]())), signed()
+        assert (await send(request), "no transaction is open" in str(send.errors[0])) == ("handler_failed", True)
+        assert await sender(database.store, Mock())(request) == "handled"
+
+
+async def test_a_transaction_that_is_not_one_or_is_not_committed_is_refused(path, stack):
     def forgets_to_commit(_, delivery):
-        connection = sqlite3.connect(path)
-        delivery.complete(connection)
+        delivery.complete(connection := connect(path))
         connection.close()
 
+    def connect(place, **options):
+        return stack.enter_context(closing(sqlite3.connect(place, check_same_thread=False, **options)))
+
+    def engine(**options):
+        return sqlalchemy.create_engine(f"sqlite:///{path}", poolclass=sqlalchemy.NullPool, **options)
+
     def completes_in_a_savepoint(_, delivery):
-        with sqlalchemy.create_engine(f"sqlite:///{path}").begin() as connection, connection.begin_nested():
+        with engine().begin() as connection, connection.begin_nested():
             delivery.complete(connection)
 
-    autocommitting = sqlalchemy.create_engine(f"sqlite:///{path}", isolation_level="AUTOCOMMIT")
+    autocommitting = stack.enter_context(engine(isolation_level="AUTOCOMMIT").connect())
     handlers = {
         "without committing": forgets_to_commit,
-        "no transaction is open": lambda _, delivery: delivery.complete(sqlite3.connect(path, isolation_level=None)),
-        "would commit without": lambda _, delivery: delivery.complete(autocommitting.connect()),
+        "no transaction is open": lambda _, delivery: delivery.complete(connect(path, isolation_level=None)),
+        "would commit without": lambda _, delivery: delivery.complete(autocommitting),
         "outside begin_nested": completes_in_a_savepoint,
-        "on another database": lambda _, delivery: delivery.complete(sqlite3.connect(":memory:")),
+        "on another database": lambda _, delivery: delivery.complete(connect(":memory:")),
         "takes the connection": lambda _, delivery: delivery.complete(path),
     }
     for cause, handler in handlers.items():
@@ -227,39 +231,35 @@ async def test_on_asyncpg_a_slip_with_complete_pays_once(path):
 
 @pytest.mark.services
 async def test_an_answer_meant_for_another_process_acknowledges_nothing():
-    class Crossed(psycopg.Connection):
+    def cross(_connection, _cursor, statement, parameters, *_):
         """As when two workers read one socket: each claim gets the answer to a done event's."""
-
-        def execute(self, sql, parameters, **options):
-            crossed = {"id": done.headers["webhook-id"], "token": "theirs"} if "id" in parameters else {}
-            return super().execute(sql, parameters | crossed, **options)
+        return statement, parameters | (
+            {"id": done.headers["webhook-id"], "token": "theirs"} if "id" in parameters else {}
+        )
 
     url, done = os.environ["TEST_POSTGRES_URL"], signed()
     assert await sender(lacre.PostgresStore(url), Mock())(done) == "handled"
-    with psycopg_pool.ConnectionPool(url, connection_class=Crossed, open=False) as pool:
-        send = sender(lacre.PostgresStore(pool), pytest.fail)
-        assert (await send(signed()), "after the server forks" in str(send.errors[0].__cause__)) == (
-            "store_unavailable",
-            True,
-        )
+    engine = sqlalchemy.create_engine(url.replace("postgres:", "postgresql+psycopg:"), poolclass=sqlalchemy.NullPool)
+    sqlalchemy.event.listen(engine, "before_cursor_execute", cross, retval=True)
+    send = sender(lacre.PostgresStore(engine), pytest.fail)
+    assert await send(signed()) == "store_unavailable"
+    assert "after the server forks" in str(send.errors[0].__cause__)
 
 
 @pytest.mark.services
 async def test_a_transaction_on_the_other_kind_of_database_is_named(path):
     url = os.environ["TEST_POSTGRES_URL"]
-    with psycopg.connect(url) as postgres:
-        for store, connect in (
-            (lacre.SQLiteStore(path), lambda: postgres),
-            (lacre.PostgresStore(url), lambda: sqlite3.connect(path)),
-        ):
-            send = sender(store, lambda _, delivery, *, connect=connect: delivery.complete(connect()))
+    with psycopg.connect(url) as postgres, closing(sqlite3.connect(path, check_same_thread=False)) as sqlite:
+        for store, other in (lacre.SQLiteStore(path), postgres), (lacre.PostgresStore(url), sqlite):
+            send = sender(store, lambda _, delivery, *, other=other: delivery.complete(other))
             assert (await send(signed()), "on another database" in str(send.errors[0])) == ("handler_failed", True)
 
 
 async def test_the_table_is_left_to_migrations_if_asked(path):
     send = sender(lacre.SQLiteStore(path, create_table=False), Mock())
     assert await send(signed()) == "store_unavailable"
-    sqlite3.connect(path).executescript(lacre.SQLiteStore.schema)
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(lacre.SQLiteStore.schema)
     assert await send(signed()) == "handled"
 
 

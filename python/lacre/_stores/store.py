@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 from lacre._core import retention_millis
 from lacre._coroutines import MaybeAwaitable
 from lacre._errors import fault
+from lacre._generated.rules import STORE_TIMEOUT_MILLIS
+
+STORE_SECONDS = STORE_TIMEOUT_MILLIS / 1000
 
 
 class Claim(NamedTuple):
@@ -13,6 +16,16 @@ class Claim(NamedTuple):
     namespace: str
     id: str
     token: str
+
+
+class Transactions:
+    """This process's attempts at a transaction on one database."""
+
+    def __init__(self) -> None:
+        self.under_way: set[object] = set()
+        """Those that have a connection, or wait for one."""
+        self.running: set[tuple[str, str]] = set()
+        """The namespace and id of those whose handler is running."""
 
 
 class OpenTransaction(ABC):
@@ -84,13 +97,17 @@ class Store(ABC):
         """Whether the id is done. Asked after `enlist`."""
         raise fault("no_transactions")
 
-    def transactions_under_way(self) -> set[object]:
-        """The attempts that have, or wait for, a transaction on this store's client."""
+    def transactions(self) -> Transactions:
+        """Raises unless the store can `begin`."""
         raise fault("no_own_transactions")
 
     def begin(self, claim: Claim, lease_millis: int, wait_seconds: float) -> MaybeAwaitable[str | OpenTransaction]:
         """Opens a transaction and takes the id in it. If it answers "in_progress" or "done", none stays open."""
         raise fault("no_own_transactions")
+
+    def offload(self, function: Callable[..., Any]) -> Callable[..., Awaitable[Any]] | None:
+        """For a store whose connection belongs to one thread: the function, made to run there from an event loop."""
+        return None
 
     def resume(self, earlier: dict[object, Any]) -> None:
         """Takes over what `earlier` stores on the same client knew: an options function makes one each time."""

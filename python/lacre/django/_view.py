@@ -1,5 +1,3 @@
-"""Mounts a Receiver or an AsyncReceiver in Django."""
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,14 +6,12 @@ from django.db import close_old_connections
 from django.http import HttpRequest, HttpResponse, RawPostDataException
 from django.views.decorators.csrf import csrf_exempt
 
-from lacre._async_attempt import thread_tidiers
 from lacre._async_receiver import AsyncReceiver
 from lacre._coroutines import run_now
 from lacre._errors import body_not_raw, fault
 from lacre._read_body import check_size, read_stream
 from lacre._receiver import Receiver
-
-__all__ = ["view"]
+from lacre._threads import thread_tidiers
 
 
 def view(receiver: Receiver | AsyncReceiver) -> Callable[..., Any]:

@@ -1,41 +1,57 @@
-"""Runs a statement with `:name` parameters on whichever database object the user has."""
+"""Records an id in the handler's own transaction, on whichever database object the handler has."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any
 
-from lacre._coroutines import settle
-from lacre._errors import fault, invalid_option
+from lacre._coroutines import run_now, settle
+from lacre._drivers.driver import Values, at_home, in_pyformat
+from lacre._errors import coded, fault, invalid_option
+from lacre._foreign import is_from
+from lacre._generated.rules import ENLIST_FAILURES
+from lacre._stores.database import mentions
 
 
-def execute(target: Any, sql: str, parameters: Mapping[str, object]) -> Any:
-    """The driver's result, or an awaitable of it."""
+def enlist(transaction: Any, statements: Sequence[str], values: Values) -> Callable[[], Awaitable[None]] | None:
+    """For an async transaction, it gives the function that does so."""
+    target = _open_transaction(transaction)
+    if hasattr(target, "run_sync"):
+        # Async SQLAlchemy shows its driver's connection only to sync code that it runs itself.
+        return partial(target.run_sync, enlist, statements, values)
+    if hasattr(target, "__aenter__"):
+        return partial(_run, target, statements, values)
+    run_now(_run(target, statements, values))
+    return None
+
+
+async def _run(target: Any, statements: Sequence[str], values: Values) -> None:
+    try:
+        if is_from(target, "psycopg") and not (connection := target.connection).pgconn.pipeline_status:
+            from lacre._drivers.wire import wire_of
+
+            # Unprepared, so that it runs through a transaction pooler.
+            await settle(connection.execute(wire_of(connection).written(connection, statements, values), prepare=False))
+            return
+        for statement in statements:
+            await settle(_execute(target, at_home(statement, values), values))
+    except Exception as error:
+        for words, explanation in ENLIST_FAILURES.items():
+            if mentions(error, words):
+                raise coded(explanation) from None
+        raise
+
+
+def _execute(target: Any, statement: str, values: Values) -> object:
     if is_from(target, "sqlalchemy"):
         from sqlalchemy import text
 
-        return target.execute(text(sql), parameters)
+        return target.execute(text(statement), values)
     if _is_sqlite(target):
-        return target.execute(sql, parameters)
-    sql = re.sub(r":(\w+)", r"%(\1)s", sql.replace("%", "%%"))
-    if is_from(target, "psycopg"):
-        # Unprepared, so that it runs through a transaction pooler.
-        return target.execute(sql, parameters, prepare=False)
-    return (target.cursor() if hasattr(target, "cursor") else target).execute(sql, parameters)
+        return target.execute(statement, values)
+    return (target.cursor() if hasattr(target, "cursor") else target).execute(in_pyformat(statement), values)
 
 
-async def first_state(target: Any, sql: str, parameters: Mapping[str, object]) -> str:
-    result = await settle(execute(target, sql, parameters))
-    has_rows = result.returns_rows if is_from(target, "sqlalchemy") else result.description
-    rows = await settle(result.fetchall()) if has_rows else []
-    if not rows:
-        return ""
-    state, *token = rows[0].values() if isinstance(rows[0], Mapping) else rows[0]
-    if token and token != [parameters["token"]]:
-        raise invalid_option("this is another process's answer. Open the pool or the engine after the server forks.")
-    return str(state)
-
-
-def open_transaction(given: Any) -> Any:
+def _open_transaction(given: Any) -> Any:
     """What to execute on, for a connection, a cursor, a session or one of their transactions."""
     # A scoped session is a registry, and calling it gives the current one.
     target = given() if hasattr(given, "session_factory") else given
@@ -50,16 +66,8 @@ def open_transaction(given: Any) -> Any:
     return target
 
 
-def is_from(value: object, *packages: str) -> bool:
-    return any(kind.__module__.partition(".")[0] in packages for kind in type(value).__mro__)
-
-
 def _is_sqlite(target: object) -> bool:
     return is_from(target, "sqlite3", "aiosqlite")
-
-
-def is_async(target: object) -> bool:
-    return hasattr(target, "__aenter__")
 
 
 def _commits_at_once(target: Any) -> bool:

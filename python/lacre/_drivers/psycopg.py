@@ -1,0 +1,176 @@
+"""psycopg: the app's pool, sync or async, or connections of the store's own."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
+
+from lacre._coroutines import run_now, settle
+from lacre._drivers.driver import Driver, Rows, Session, TimeLimit, Values, rolled_back, shut_socket, state_of
+from lacre._drivers.kept import Kept
+from lacre._drivers.wire import wire_of
+from lacre._errors import invalid_option
+from lacre._generated.rules import POSTGRES
+from lacre._stores.store import STORE_SECONDS
+
+_OWN_CONNECTIONS = 10
+
+_FORKED = (
+    "the pool was opened before this process forked, so other processes share its connections and read its answers. "
+    "Make it with open=False and open it in each worker, or give PostgresStore the URL."
+)
+
+
+class PoolDriver(Driver):
+    statements = POSTGRES
+
+    def __init__(self, pool: Any) -> None:
+        self._pool = pool
+        self.is_async = hasattr(pool, "__aenter__")
+        self.keeps_time = not self.is_async
+        self.connections = pool.max_size or None
+        self._opened_in = None if pool.closed else os.getpid()
+        self._checked_in: int | None = None
+
+    async def query(self, statements: Sequence[str], values: Values, seconds: float | None) -> Rows:
+        connection = await self._borrow(STORE_SECONDS)
+        try:
+            return await _run(connection, statements, values, seconds)
+        finally:
+            await settle(self._pool.putconn(connection))
+
+    async def open(self, wait_seconds: float) -> Session:
+        return _PsycopgSession(await self._borrow(wait_seconds), self._pool.putconn)
+
+    async def _borrow(self, seconds: float) -> Any:
+        if self._checked_in != (process := os.getpid()):
+            # A pool's threads do not survive a fork.
+            threads = [] if self.is_async else getattr(self._pool, "_workers", [])
+            if self._opened_in not in (None, process) or (threads and not any(each.is_alive() for each in threads)):
+                raise invalid_option(_FORKED)
+            self._checked_in = process
+        return await settle(self._pool.getconn(seconds))
+
+
+class UrlDriver(Driver):
+    statements = POSTGRES
+    keeps_time = True
+    connections = _OWN_CONNECTIONS
+
+    def __init__(self, url: str) -> None:
+        connect = partial(_connect, _checked_url(url))
+        # Apart, so that handlers which hold every transaction starve no renewal and no intake.
+        self._for_statements = Kept(_OWN_CONNECTIONS, connect, _is_usable)
+        self._for_transactions = Kept(_OWN_CONNECTIONS, connect, _is_usable)
+
+    async def query(self, statements: Sequence[str], values: Values, seconds: float | None) -> Rows:
+        connection = self._for_statements.borrow(seconds)
+        try:
+            return await _run(connection, statements, values, seconds)
+        finally:
+            self._for_statements.give_back(connection)
+
+    async def open(self, wait_seconds: float) -> Session:
+        return _PsycopgSession(self._for_transactions.borrow(wait_seconds), self._for_transactions.give_back)
+
+    def close(self) -> None:
+        self._for_statements.close()
+        self._for_transactions.close()
+
+
+class _PsycopgSession(Session):
+    """BEGIN and COMMIT each travel with a statement of lacre's."""
+
+    statements = POSTGRES
+
+    def __init__(self, connection: Any, give_back: Callable[[Any], object]) -> None:
+        self.tx = connection
+        self._give_back = give_back
+        self._was_rolled_back = False
+        # Were the handler to roll back and go on, its next commit would keep writes without their id.
+        is_async = isinstance(connection, psycopg.AsyncConnection)
+        connection.commit = self._defer_commit if is_async else lambda: None
+        connection.rollback = self._refuse_rollback
+
+    async def run(self, statements: Sequence[str], values: Values) -> Rows:
+        return await _run(self.tx, statements, values, STORE_SECONDS)
+
+    async def take(self, values: Values) -> str:
+        level = self.tx.isolation_level
+        begin = "BEGIN;" if level is None else f"BEGIN ISOLATION LEVEL {level.name.replace('_', ' ')};"
+        rows = await self.run([begin, *POSTGRES["take_new"]], values) or await self.run([POSTGRES["take"]], values)
+        return state_of(rows, values)
+
+    async def flush(self) -> None:
+        if self._was_rolled_back:
+            raise rolled_back()
+
+    async def commit(self, values: Values) -> None:
+        try:
+            await self.run([POSTGRES["record"], "COMMIT;"], values)
+        finally:
+            await self.rollback()
+
+    async def rollback(self) -> None:
+        connection = self.tx
+        del connection.commit, connection.rollback
+        try:
+            if connection.pgconn.transaction_status != TransactionStatus.IDLE:
+                with suppress(psycopg.Error, TimeoutError):
+                    await self.run(["ROLLBACK;"], {"home": ""})
+        finally:
+            await settle(self._give_back(connection))
+
+    def sever(self) -> None:
+        shut_socket(self.tx)
+
+    async def _defer_commit(self) -> None:
+        """Left to lacre, which commits when the handler returns."""
+
+    def _refuse_rollback(self) -> None:
+        self._was_rolled_back = True
+        raise rolled_back()
+
+
+async def _run(connection: Any, statements: Sequence[str], values: Values, seconds: float | None) -> Rows:
+    is_async = isinstance(connection, psycopg.AsyncConnection)
+    with TimeLimit(None if is_async else seconds, partial(shut_socket, connection)):
+        return await wire_of(connection).run(connection, statements, values)
+
+
+def _connect(url: str) -> psycopg.Connection[Any]:
+    connection = psycopg.connect(url, connect_timeout=int(STORE_SECONDS))
+    try:
+        with TimeLimit(STORE_SECONDS, partial(shut_socket, connection)):
+            if not run_now(wire_of(connection).is_direct(connection)):
+                connection.prepare_threshold = None
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _is_usable(connection: psycopg.Connection[Any]) -> bool:
+    """A server that ended the session sent its reason, and then closed: the second read sees that."""
+    try:
+        connection.pgconn.consume_input()
+        connection.pgconn.consume_input()
+    except psycopg.Error:
+        return False
+    return connection.pgconn.transaction_status == TransactionStatus.IDLE
+
+
+def _checked_url(url: str) -> str:
+    # SQLAlchemy's spelling names a driver after the scheme.
+    url = re.sub(r"^(\w+)\+\w+://", r"\1://", url.strip().strip("\"'"))
+    with suppress(psycopg.ProgrammingError):
+        conninfo_to_dict(url)
+        return url
+    # Raised apart from psycopg's error, which quotes the URL with its password.
+    raise invalid_option("the database URL is not one that PostgreSQL can read.")

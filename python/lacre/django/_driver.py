@@ -1,0 +1,129 @@
+"""Django's connection for the current thread."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from functools import partial
+from typing import Any
+
+from django.db import Error, connections, transaction
+
+from lacre._drivers.driver import Driver, Rows, Session, TimeLimit, Values, at_home, in_pyformat, shut_socket
+from lacre._errors import invalid_option
+from lacre._generated.rules import POSTGRES, SQLITE
+from lacre._stores.store import STORE_SECONDS
+from lacre._threads import is_passing_thread
+
+_DIALECTS = {"postgresql": POSTGRES, "sqlite": SQLITE}
+
+_OWN_COMMIT_CHECKS = (POSTGRES["is_not_in_transaction"], "pg_current_xact_id_if_assigned() IS NULL")
+"""They keep an id that is not committed from reading as done. In a TestCase none ever is."""
+
+_NESTED = (
+    "the receiver was called inside a transaction, so it would answer before its work has committed. "
+    "Mount it with lacre.django.view(), or call it outside atomic() and ATOMIC_REQUESTS, with AUTOCOMMIT on."
+)
+
+
+class DjangoDriver(Driver):
+    keeps_time = True
+
+    def __init__(self, using: str) -> None:
+        if using not in connections:
+            raise invalid_option(f"DATABASES has no {using!r}. It has {', '.join(connections)}.")
+        vendor = connections[using].vendor
+        if vendor not in _DIALECTS:
+            raise invalid_option(f"DjangoStore needs PostgreSQL or SQLite, not {vendor}. Use RedisStore.")
+        self.statements = _DIALECTS[vendor]
+        self.connections = 1 if vendor == "sqlite" else None
+        self._using = using
+
+    def is_in_test(self) -> bool:
+        """Whether this thread's connection is in a TestCase's transaction, which no other connection can see into."""
+        blocks = connections[self._using].atomic_blocks
+        return bool(blocks) and getattr(blocks[0], "_from_testcase", False)
+
+    def require_own_commits(self) -> None:
+        connection = connections[self._using]
+        if not connection.get_autocommit() and not (self.is_in_test() and self._is_durable()):
+            raise invalid_option(_NESTED)
+
+    def _is_durable(self) -> bool:
+        with suppress(RuntimeError), transaction.atomic(self._using, savepoint=False, durable=True):
+            return True
+        return False
+
+    async def query(self, statements: Sequence[str], values: Values, seconds: float | None) -> Rows:
+        connection = connections[self._using]
+        is_nested = connection.in_atomic_block
+        try:
+            atomic = transaction.atomic(self._using) if is_nested or len(statements) > 1 else nullcontext()
+            with _limit(connection, seconds), atomic:
+                return _run(connection, statements, values, is_nested)
+        except (Error, TimeoutError):
+            if not is_nested:
+                connection.close_if_unusable_or_obsolete()
+            raise
+        finally:
+            if is_passing_thread():
+                connection.close()
+
+    async def open(self, wait_seconds: float) -> Session:
+        self.require_own_commits()
+        return _DjangoSession(self._using, self.statements)
+
+
+class _DjangoSession(Session):
+    def __init__(self, using: str, statements: Any) -> None:
+        self.tx = connections[using]
+        self.statements = statements
+        self._is_nested = self.tx.in_atomic_block
+        self._commit_limit = _limit(self.tx, STORE_SECONDS)
+        self._atomic = transaction.atomic(using, durable=True)
+        self._atomic.__enter__()
+        if not self._is_nested:
+            # First, so that the app's own callbacks may take their time.
+            self.tx.on_commit(self._commit_limit.lift)
+
+    async def run(self, statements: Sequence[str], values: Values) -> Rows:
+        with _limit(self.tx, STORE_SECONDS):
+            return _run(self.tx, statements, values, self._is_nested)
+
+    async def commit(self, values: Values) -> None:
+        try:
+            await self.record(values)
+        except BaseException:
+            await self.rollback()
+            raise
+        with self._commit_limit:
+            self._atomic.__exit__(None, None, None)
+
+    async def rollback(self) -> None:
+        with suppress(Error, TimeoutError), _limit(self.tx, STORE_SECONDS):
+            self._atomic.__exit__(Error, Error(), None)
+
+    def sever(self) -> None:
+        if self.statements is POSTGRES:
+            shut_socket(self.tx.connection)
+        else:
+            # Fails the handler's next query, so that the write lock is soon free.
+            self.tx.needs_rollback = True
+
+
+def _limit(connection: Any, seconds: float | None) -> TimeLimit:
+    """SQLite keeps its own time."""
+    return TimeLimit(seconds if connection.vendor == "postgresql" else None, partial(_sever, connection))
+
+
+def _sever(connection: Any) -> None:
+    shut_socket(connection.connection)
+
+
+def _run(connection: Any, statements: Sequence[str], values: Values, is_nested: bool) -> Rows:
+    rows: Rows = []
+    with connection.cursor() as cursor:
+        for statement in statements:
+            for check in _OWN_COMMIT_CHECKS if is_nested else ():
+                statement = statement.replace(check, "true")
+            cursor.execute(in_pyformat(at_home(statement, values)), values)
+            rows += cursor.fetchall() if cursor.description else []
+    return rows
