@@ -33,8 +33,8 @@ pub struct Event<'a> {
     pub organization: Option<Cow<'a, str>>,
     /// The API request that caused it.
     pub request_id: Option<Cow<'a, str>>,
-    object: &'a str,
-    previous_attributes: Option<&'a str>,
+    pub(crate) object: &'a str,
+    pub(crate) previous_attributes: Option<&'a str>,
 }
 
 impl<'a> Event<'a> {

@@ -29,6 +29,7 @@ extern crate std;
 #[rustfmt::skip]
 pub mod catalogue;
 pub mod events_api;
+pub mod inbox;
 pub mod receive;
 pub mod send;
 

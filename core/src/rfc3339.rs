@@ -4,6 +4,8 @@ use alloc::string::String;
 
 use crate::UnixTime;
 
+const DAYS_BEFORE_1970: i64 = 719_162;
+
 /// In UTC, to the millisecond. The last time is in 9999.
 pub(crate) fn format(time: UnixTime) -> String {
     const DAY_MILLIS: u64 = 86_400_000;
@@ -27,36 +29,48 @@ pub(crate) fn format(time: UnixTime) -> String {
 }
 
 pub(crate) fn is_valid(text: &str) -> bool {
-    check(text.as_bytes()).is_some()
+    millis(text).is_some()
 }
 
-fn check(text: &[u8]) -> Option<()> {
-    let &[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2, b'T' | b't' | b' ', ref time @ ..] = text else {
+/// Since 1970, and 0 for any earlier time.
+pub(crate) fn millis(text: &str) -> Option<u64> {
+    let &[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2, b'T' | b't' | b' ', ref time @ ..] = text.as_bytes() else {
         return None;
     };
-    let days = days_in_month(two_digits(c1, c2, 99)?, two_digits(y1, y2, 99)?, two_digits(m1, m2, 12)?);
-    two_digits(d1, d2, days).filter(|&day| day > 0)?;
+    let (century, year, month) = (two_digits(c1, c2, 99)?, two_digits(y1, y2, 99)?, two_digits(m1, m2, 12)?);
+    let day = two_digits(d1, d2, days_in_month(century, year, month))?.checked_sub(1)?;
 
-    let &[b':', s1, s2, ref rest @ ..] = after_hour_and_minute(time)? else {
+    let (minutes, &[b':', s1, s2, ref rest @ ..]) = hour_and_minute(time)? else {
         return None;
     };
-    two_digits(s1, s2, 60)?;
-    let offset = match rest {
-        [b'.', b'0'..=b'9', fraction @ ..] => &fraction[fraction.iter().position(|byte| !byte.is_ascii_digit())?..],
-        _ => rest,
+    let (fraction, offset) = match rest {
+        [b'.', digits @ ..] => {
+            digits.split_at(digits.iter().position(|byte| !byte.is_ascii_digit()).filter(|&n| n > 0)?)
+        }
+        _ => (&[][..], rest),
     };
-    match offset {
-        [b'Z' | b'z'] => Some(()),
-        [b'+' | b'-', offset @ ..] => after_hour_and_minute(offset)?.is_empty().then_some(()),
-        _ => None,
-    }
+    let ahead = match offset {
+        [b'Z' | b'z'] => 0,
+        [sign @ (b'+' | b'-'), offset @ ..] => {
+            let (minutes, _) = hour_and_minute(offset).filter(|(_, rest)| rest.is_empty())?;
+            if *sign == b'+' { minutes } else { -minutes }
+        }
+        _ => return None,
+    };
+    let years = (century * 100 + year).saturating_sub(1);
+    let days_before: u32 = (1..month).map(|earlier| days_in_month(century, year, earlier)).sum();
+    let days = i64::from(years * 365 + years / 4 - years / 100 + years / 400 + days_before + day) - DAYS_BEFORE_1970;
+    let seconds = (days * 1440 + minutes - ahead) * 60 + i64::from(two_digits(s1, s2, 60)?);
+    let digit = |index| fraction.get(index).map_or(0, |digit| i64::from(digit - b'0'));
+    Some((seconds * 1000 + digit(0) * 100 + digit(1) * 10 + digit(2)).max(0) as u64)
 }
 
-fn after_hour_and_minute(text: &[u8]) -> Option<&[u8]> {
+/// In minutes, and what follows.
+fn hour_and_minute(text: &[u8]) -> Option<(i64, &[u8])> {
     let &[h1, h2, b':', m1, m2, ref rest @ ..] = text else {
         return None;
     };
-    two_digits(h1, h2, 23).and(two_digits(m1, m2, 59)).and(Some(rest))
+    Some(((two_digits(h1, h2, 23)? * 60 + two_digits(m1, m2, 59)?).into(), rest))
 }
 
 fn two_digits(tens: u8, ones: u8, most: u32) -> Option<u32> {

@@ -1,6 +1,7 @@
 //! Build steps that need Rust. The Makefile and the npm build call them.
 
 mod catalogue;
+mod inbox;
 mod python;
 mod rules;
 mod rust;
@@ -39,9 +40,11 @@ fn each_generated(act: &dyn Fn(&Path, &str) -> Result<()>) -> Result<()> {
     let files = [
         ("core/src/catalogue.rs", "//", rust::catalogue(&catalogue)),
         ("npm/src/generated/events.ts", "//", typescript::events(&catalogue)),
+        ("npm/src/generated/inbox.ts", "//", typescript::constants(&inbox::constants())),
         ("npm/src/generated/rules.ts", "//", typescript::constants(&rules::javascript_constants())),
         ("npm/src/generated/samples.ts", "//", typescript::constants(&samples)),
         ("python/lacre/events.py", "#", python::events(&catalogue)),
+        ("python/lacre/_generated/inbox.py", "#", python::constants(&inbox::constants())),
         ("python/lacre/_generated/routes.py", "#", python::routes(&catalogue)),
         ("python/lacre/_generated/rules.py", "#", python::constants(&rules::constants())),
         ("python/lacre/_generated/samples.py", "#", python::constants(&samples)),

@@ -6,6 +6,7 @@
 
 pub mod catch_up;
 mod handles;
+pub mod inbox;
 pub mod keyring;
 pub mod receive;
 mod text;

@@ -3,6 +3,7 @@
 mod arguments;
 mod catch_up;
 mod headers;
+mod inbox;
 mod json;
 mod receive;
 mod shapes;
@@ -15,6 +16,8 @@ use pyo3::prelude::*;
 mod _core {
     #[pymodule_export]
     use crate::catch_up::CatchUp;
+    #[pymodule_export]
+    use crate::inbox::{InboxWorker, MemoryInbox, check_inbox, inbox_input, inbox_output, inbox_row};
     #[pymodule_export]
     use crate::json::parse_json;
     #[pymodule_export]

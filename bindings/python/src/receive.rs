@@ -128,7 +128,7 @@ pub fn retention_millis(seconds: &Any) -> Result<Option<u64>> {
 }
 
 #[pyclass(frozen, module = "lacre._core")]
-pub struct MemoryClaims(Mutex<receive::MemoryClaims>);
+pub struct MemoryClaims(pub(crate) Mutex<receive::MemoryClaims>);
 
 #[pymethods]
 impl MemoryClaims {

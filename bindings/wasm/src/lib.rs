@@ -8,6 +8,7 @@ extern crate alloc;
 
 mod body;
 pub mod catch_up;
+pub mod inbox;
 pub mod keyring;
 pub mod receive;
 

@@ -62,7 +62,7 @@ pub fn retention_millis(seconds: f64) -> Result<Option<f64>> {
 }
 
 #[wasm_bindgen]
-pub struct MemoryClaims(receive::MemoryClaims);
+pub struct MemoryClaims(pub(crate) receive::MemoryClaims);
 
 #[wasm_bindgen]
 impl MemoryClaims {
