@@ -30,11 +30,11 @@ impl Receiver {
     async fn reply_to(&self, request: Request) -> Reply {
         let (head, body) = request.into_parts();
         if head.method != Method::POST {
-            return Outcome::Refused(Code::MethodNotAllowed).reply();
+            return self.refuse(&Fault::NotPost.into(), &head.headers);
         }
         match read_body(body, &head.headers, self.0.max_body_bytes).await {
             Ok(body) => self.handle(body, &head.headers).await,
-            Err(error) => self.refuse(&error).reply(),
+            Err(error) => self.refuse(&error, &head.headers),
         }
     }
 }

@@ -1,23 +1,12 @@
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use lacre::receive::{self, Lease};
+use lacre::receive::{self, Fault, Lease};
 use lacre::{Code, Error, UnixTime, Webhook};
 
-use crate::receiver::{Handler, Settings};
-use crate::{BoxError, Delivery, MemoryStore, Receiver, Store};
-
-/// Something that the app's owner must hear of.
-#[derive(Debug)]
-pub struct Failure<'a> {
-    /// What kind of thing went wrong.
-    pub code: Code,
-    /// The event's id, once it is known to be authentic.
-    pub id: Option<&'a str>,
-    /// The handler's, the store's or lacre's own error.
-    pub error: &'a (dyn std::error::Error + Send + Sync),
-}
+use crate::settings::{Route, Settings};
+use crate::{BoxError, Delivery, Failure, InboxOptions, MemoryStore, Receiver, Store};
 
 /// Makes a [`Receiver`]. Options are checked by [`build`](Self::build).
 #[must_use]
@@ -25,6 +14,8 @@ pub struct Builder {
     settings: Settings,
     lease_seconds: Option<f64>,
     max_body_bytes: Option<f64>,
+    inbox: Option<InboxOptions>,
+    unlisted: Vec<String>,
 }
 
 impl Receiver {
@@ -39,13 +30,17 @@ impl Receiver {
             organization: None,
             lease: Lease::default(),
             max_body_bytes: 0,
+            type_field: None,
+            inbox: None,
+            notices: Default::default(),
+            watch_at: 0.into(),
             routes: Vec::new(),
             clock: Box::new(|| SystemTime::now().into()),
             on_error: Box::new(
                 |Failure { code, id, error }| tracing::error!(code = code.as_str(), ?id, %error, "webhook failed"),
             ),
         };
-        Builder { settings, lease_seconds: None, max_body_bytes: None }
+        Builder { settings, lease_seconds: None, max_body_bytes: None, inbox: None, unlisted: Vec::new() }
     }
 }
 
@@ -55,9 +50,38 @@ impl Builder {
     where
         Work: Future<Output = Result<(), BoxError>> + Send + 'static,
     {
-        let handler: Handler = Box::new(move |delivery| Box::pin(handler(delivery)));
-        self.settings.routes.push((pattern.to_owned(), handler));
+        let handler = Box::new(move |delivery| Box::pin(handler(delivery)) as _);
+        self.settings.routes.push(Route { pattern: pattern.to_owned(), handler, tx: None });
         self
+    }
+
+    /// Adds a handler that takes what the store's open transaction lends.
+    #[cfg_attr(not(any(feature = "postgres", feature = "sqlite")), allow(dead_code, reason = "no store lends one"))]
+    pub(crate) fn on_lent<Tx: 'static, Work>(
+        self,
+        pattern: &str,
+        handler: impl Fn(Delivery, Tx) -> Work + Send + Sync + 'static,
+    ) -> Self
+    where
+        Work: Future<Output = Result<(), BoxError>> + Send + 'static,
+    {
+        let mut builder = self.on(pattern, move |delivery| {
+            let work = delivery.lend_transaction().map(|tx| handler(delivery, tx));
+            async move { work?.await }
+        });
+        builder.settings.routes.last_mut().expect("it was just added").tx = Some(TypeId::of::<Tx>());
+        builder
+    }
+
+    /// Allows a pattern that looks like a misspelling of one of Chargefy's types.
+    pub fn unlisted(mut self, pattern: &str) -> Self {
+        self.unlisted.push(pattern.to_owned());
+        self
+    }
+
+    /// Stores each event and answers at once. [`Receiver::work`] or [`Receiver::drain`] runs the handlers.
+    pub fn inbox(self, options: InboxOptions) -> Self {
+        Self { inbox: Some(options), ..self }
     }
 
     /// A name for this service, required with any store but memory: endpoints share event ids.
@@ -69,6 +93,12 @@ impl Builder {
     /// False for senders other than Chargefy: any JSON, routed by its `type`.
     pub fn envelope(mut self, is_checked: bool) -> Self {
         self.settings.envelope = is_checked;
+        self
+    }
+
+    /// Without the envelope, the field that holds an event's type, if not `type`. Dots go into objects.
+    pub fn type_field(mut self, field: impl Into<String>) -> Self {
+        self.settings.type_field = Some(field.into());
         self
     }
 
@@ -100,8 +130,8 @@ impl Builder {
         self
     }
 
-    /// Hears of every 400 and 5xx, and of a store that fails after a handler ran. By default they
-    /// go to `tracing`.
+    /// Hears of every 400 and 5xx, of what fails after a reply or in a worker, and once a minute of
+    /// refused signatures. By default they go to `tracing`.
     pub fn on_error(mut self, on_error: impl Fn(Failure) + Send + Sync + 'static) -> Self {
         self.settings.on_error = Box::new(on_error);
         self
@@ -116,6 +146,24 @@ impl Builder {
         settings.max_body_bytes = receive::body_limit(self.max_body_bytes)? as usize;
         for (index, pattern) in settings.patterns().enumerate() {
             receive::check_pattern(pattern, settings.patterns().take(index))?;
+            if settings.envelope && !self.unlisted.iter().any(|allowed| allowed == pattern) {
+                receive::check_listed(pattern)?;
+            }
+        }
+        if let Some(field) = &settings.type_field {
+            receive::check_type_field(settings.envelope, field)?;
+        }
+        for tx in settings.routes.iter().filter_map(|route| route.tx) {
+            if !settings.store.transactions().ok_or(Fault::NoOwnTransactions)?.lends(tx) {
+                return Err(Error::new(
+                    Code::OptionInvalid,
+                    "a handler's Tx is for another database than the store's.",
+                ));
+            }
+        }
+        if let Some(options) = &self.inbox {
+            settings.store.inbox().ok_or(Fault::NoInbox)?;
+            settings.inbox = Some(options.check()?);
         }
         Ok(Receiver(Arc::new(settings)))
     }

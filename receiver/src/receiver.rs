@@ -1,42 +1,29 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures_util::future::BoxFuture;
 use http::{HeaderMap, HeaderName};
-use lacre::receive::{Admission, Admitted, CHALLENGE_HEADER, Claim, Fault, Lease, Operation};
-use lacre::{Code, Error, UnixTime, Webhook};
+use lacre::inbox::Arrival;
+use lacre::receive::{Admitted, CHALLENGE_HEADER, Claim, Fault, Operation};
+use lacre::{Class, Code, Error, HEADER_NAMES, UnixTime};
 
-use crate::{BoxError, Delivery, Failure, Outcome, Reply, Store, attempt};
+use crate::attempt::Attempt;
+use crate::failure::because;
+use crate::settings::Settings;
+use crate::{BoxError, Delivery, Failure, Outcome, Reply};
 
 static CHALLENGE: HeaderName = HeaderName::from_static(CHALLENGE_HEADER);
-
-pub(crate) type Handler = Box<dyn Fn(Delivery) -> BoxFuture<'static, Result<(), BoxError>> + Send + Sync>;
 
 /// Verifies a request, runs its handler once, and answers. Clones share everything.
 #[derive(Clone)]
 pub struct Receiver(pub(crate) Arc<Settings>);
 
-pub(crate) struct Settings {
-    pub webhook: Webhook,
-    pub store: Box<dyn Store>,
-    pub namespace: String,
-    pub envelope: bool,
-    pub livemode: Option<bool>,
-    pub organization: Option<String>,
-    pub lease: Lease,
-    pub max_body_bytes: usize,
-    pub routes: Vec<(String, Handler)>,
-    pub clock: Box<dyn Fn() -> UnixTime + Send + Sync>,
-    pub on_error: Box<dyn Fn(Failure) + Send + Sync>,
-}
-
 impl Receiver {
-    /// The reply to a POST whose body you have read. If the future is dropped midway, the event
-    /// stays claimed until its lease ends.
+    /// The reply to a POST whose body you have read. If the future is dropped midway, so is the
+    /// handler's, and the event is given back for the sender's retry.
     pub async fn handle(&self, body: impl Into<Bytes>, headers: &HeaderMap) -> Reply {
         let mut reply = match self.try_handle(body.into(), headers).await {
             Ok(reply) => reply,
-            Err(error) => self.refuse(&error).reply(),
+            Err(error) => self.refuse(&error, headers),
         };
         if reply.outcome == Outcome::Refused(Code::InProgress) {
             reply.headers.push(("retry-after", self.0.lease.retry_after_seconds().to_string()));
@@ -47,9 +34,12 @@ impl Receiver {
     /// Routes and deduplicates an event that was verified earlier. It fails unless the event may be
     /// acknowledged. Pass `id` if the event has none of its own.
     pub async fn dispatch(&self, body: impl Into<Bytes>, id: Option<&str>) -> Result<Outcome, Error> {
-        let body = body.into();
-        let admitted = self.0.admission().admit_stored(&body, id, self.0.patterns());
-        match self.run(admitted.inspect_err(|error| _ = self.refuse(error))?, &body).await {
+        let (settings, body) = (&self.0, body.into());
+        let taken = match settings.admission().admit_stored(&body, id, settings.patterns()) {
+            Ok(admitted) => self.take(admitted, &body, false, (settings.clock)()).await,
+            Err(error) => Err(error),
+        };
+        match taken.inspect_err(|error| (settings.on_error)(Failure { code: error.code(), id, error }))? {
             Outcome::Refused(code) => Err(Error::new(code, "the event was not handled. Try again later.")),
             outcome => Ok(outcome),
         }
@@ -57,6 +47,7 @@ impl Receiver {
 
     /// Lets a deliberate resend of a done event run again.
     pub async fn forget(&self, id: &str) -> Result<(), BoxError> {
+        self.forget_in_inbox(id).await?;
         let claim = Claim { namespace: &self.0.namespace, id: id.trim(), token: "" };
         self.0.store.run(Operation::Forget, claim, self.0.lease).await.map(drop)
     }
@@ -69,36 +60,51 @@ impl Receiver {
         if body.len() > settings.max_body_bytes {
             return Err(Fault::BodyTooLarge.into());
         }
-        let message = settings.webhook.verify(&body, headers, (settings.clock)())?;
-        Ok(self.run(settings.admission().admit(message, settings.patterns())?, &body).await.reply())
+        let now = (settings.clock)();
+        let admitted =
+            settings.admission().admit(settings.webhook.verify(&body, headers, now)?, settings.patterns())?;
+        Ok(self.take(admitted, &body, true, now).await?.reply())
     }
 
-    async fn run(&self, admitted: Admitted<'_>, body: &Bytes) -> Outcome {
-        let Some(route) = admitted.route else { return Outcome::Unhandled };
-        let delivery = Delivery::new(self.0.clone(), admitted.id.into_owned(), body.clone());
-        attempt::finish(&delivery, &self.0.routes[route].1).await
+    async fn take(&self, event: Admitted<'_>, body: &Bytes, is_signed: bool, now: UnixTime) -> Result<Outcome, Error> {
+        let settings = &self.0;
+        if event.route.is_none() {
+            settings.notices.unhandled(&event.event_type);
+        }
+        let outcome = match (settings.inbox.as_ref().and(settings.store.inbox()), event.route) {
+            (Some(inbox), _) => {
+                let (namespace, type_field) = (&settings.namespace, settings.type_field.as_deref());
+                let arrival =
+                    Arrival { namespace, id: &event.id, body, envelope: settings.envelope, type_field, is_signed };
+                Box::pin(inbox.store(&arrival, arrival.row()?)).await.unwrap_or_else(|cause| {
+                    let (code, error) = (Code::StoreUnavailable, because(Fault::StoreUnavailable, Some(cause)));
+                    (settings.on_error)(Failure { code, id: Some(&event.id), error: &*error });
+                    Outcome::Refused(code)
+                })
+            }
+            (None, Some(route)) => {
+                let delivery = Delivery::of_request(settings.clone(), route, event.id.into_owned(), body.clone());
+                Attempt::new(delivery).finish().await
+            }
+            (None, None) => Outcome::Unhandled,
+        };
+        self.watch(now);
+        Ok(outcome)
     }
 
-    pub(crate) fn refuse(&self, error: &Error) -> Outcome {
-        let outcome = Outcome::Refused(error.code());
+    pub(crate) fn refuse(&self, error: &Error, headers: &HeaderMap) -> Reply {
+        let (outcome, code) = (Outcome::Refused(error.code()), error.code());
+        let report = |id, error: &Error| (self.0.on_error)(Failure { code, id, error });
+        let [id, timestamp, signature] = HEADER_NAMES.map(|names| names.iter().find_map(|name| headers.get(*name)));
         if outcome.is_reported() {
-            (self.0.on_error)(Failure { code: error.code(), id: None, error });
+            // A payload is read only once its signature has passed.
+            let id = id.filter(|_| code.class() == Class::Payload);
+            report(id.and_then(|id| id.to_str().ok()).map(str::trim), error);
+        } else if id.and(timestamp).and(signature).is_some()
+            && let Some(counted) = self.0.notices.refused(error)
+        {
+            report(None, &counted);
         }
-        outcome
-    }
-}
-
-impl Settings {
-    pub fn patterns(&self) -> impl Iterator<Item = &str> {
-        self.routes.iter().map(|(pattern, _)| pattern.as_str())
-    }
-
-    fn admission(&self) -> Admission<'_> {
-        Admission {
-            envelope: self.envelope,
-            type_field: None,
-            livemode: self.livemode,
-            organization: self.organization.as_deref(),
-        }
+        outcome.reply()
     }
 }

@@ -72,7 +72,6 @@ async fn an_event_runs_once_however_it_is_chunked() {
     let (log, body) = (Log::default(), event("ação"));
     let receiver = logging(&log).build().unwrap();
     let url = serve(Router::new().route("/", receiver.clone().axum())).await;
-    assert_eq!(status(post(&url, &body).body(body.replace("15990", "1"))).await, 401);
     assert_eq!(status(post(&url, &body).body(bytewise(&body))).await, 200);
     assert_eq!(status(post(&url, &body)).await, 200);
     assert_eq!(*log.lock().unwrap(), ["ran"]);
@@ -111,7 +110,43 @@ async fn other_requests_get_their_replies() {
     assert_eq!(status(reqwest::Client::new().get(&url)).await, 405);
     let answer = post(&url, "").header("webhook-challenge", "abc").send().await.unwrap();
     assert_eq!(answer.headers()["webhook-challenge-response"], webhook().challenge_response("abc").unwrap());
-    assert!(matches!(&log.lock().unwrap()[..], [failure] if failure.starts_with("event_unexpected")));
+    let codes: Vec<_> = log.lock().unwrap().iter().map(|line| line.split(' ').next().unwrap().to_owned()).collect();
+    assert_eq!(codes, ["event_unexpected", "body_too_large"]);
+}
+
+#[tokio::test]
+async fn a_reset_secret_is_reported_once_and_a_passer_by_never() {
+    let (log, body) = (Log::default(), event(""));
+    let url = serve_built(logging(&log)).await;
+    assert_eq!(status(reqwest::Client::new().post(&url).body("{}")).await, 401);
+    assert!(log.lock().unwrap().is_empty());
+    for _ in 0..3 {
+        let answer = post(&url, &body).body(body.replace("15990", "1")).send().await.unwrap();
+        assert_eq!(answer.headers()["lacre-outcome"], "signature_mismatch");
+    }
+    assert!(matches!(&log.lock().unwrap()[..], [failure] if failure.contains("refused since the last report: 1.")));
+}
+
+#[tokio::test]
+async fn an_event_without_a_type_is_refused_by_its_id_until_its_field_is_named() {
+    let (log, body) = (Log::default(), r#"{"kind":{"name":"invoice.paid"}}"#);
+    let heard = log.clone();
+    let typeless = logging(&log)
+        .envelope(false)
+        .on_error(move |failure| heard.lock().unwrap().extend(failure.id.map(String::from)));
+    assert_eq!(status(post(&serve_built(typeless).await, body)).await, 400);
+    assert_eq!(
+        status(post(&serve_built(logging(&log).envelope(false).type_field("kind.name")).await, body)).await,
+        200
+    );
+    assert_eq!(*log.lock().unwrap(), ["evt_1", "ran"]);
+}
+
+#[test]
+fn a_misspelt_type_is_refused_unless_it_is_meant() {
+    let misspelt = || logging(&Log::default()).on("subscription.cancelled", async |_| Ok(()));
+    assert!(misspelt().build().err().unwrap().message().contains("subscription.canceled"));
+    assert!(misspelt().unlisted("subscription.cancelled").build().is_ok());
 }
 
 #[tokio::test]

@@ -1,77 +1,40 @@
-use std::any::Any;
-use std::collections::HashMap;
-use std::sync::Arc;
-use std::time::Duration;
+//! Stores on `sqlx` pools.
 
-use futures_util::future::BoxFuture;
-use lacre::Error;
-use lacre::receive::{self, Claim, Fault, Lease, Operation, Signal, Statements};
-use sqlx::{AssertSqlSafe, Database, Pool, Transaction};
+mod dialect;
+mod tables;
+mod transaction;
 
-use crate::{BoxError, Delivery, Store};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-/// `sqlx::Sqlite` or `sqlx::Postgres`.
-pub trait Dialect: Database {
-    /// The core's statements for it. `STATEMENTS.schema()` is for an app's own migrations.
-    const STATEMENTS: Statements;
+use futures_util::stream::BoxStream;
+use lacre::receive::{self, Claim, Lease, Operation, SWEEP_EVERY_MILLIS, Signal};
+use lacre::{Error, inbox};
+use sqlx::Pool;
 
-    #[doc(hidden)]
-    fn first_state<'a>(
-        connection: &'a mut Self::Connection,
-        sql: Arc<str>,
-        claim: Claim<'a>,
-        millis: Option<i64>,
-    ) -> BoxFuture<'a, sqlx::Result<Option<String>>>;
-}
+pub use self::dialect::Dialect;
+use self::dialect::Values;
+use self::tables::{NO_VALUES, Needs, Tables, Texts};
+pub use self::transaction::Tx;
+use self::transaction::UnderWay;
+use crate::inbox::{InboxStore, StoreInbox};
+use crate::store::{Answer, Transactions};
+use crate::{Store, lock};
 
-macro_rules! dialect {
-    ($database:ty, $statements:expr) => {
-        impl Dialect for $database {
-            const STATEMENTS: Statements = $statements;
-
-            fn first_state<'a>(
-                connection: &'a mut Self::Connection,
-                sql: Arc<str>,
-                claim: Claim<'a>,
-                millis: Option<i64>,
-            ) -> BoxFuture<'a, sqlx::Result<Option<String>>> {
-                let query = sqlx::query_scalar(AssertSqlSafe(sql));
-                let rows =
-                    query.bind(claim.namespace).bind(claim.id).bind(claim.token).bind(millis).fetch_all(connection);
-                // All the rows, since SQLite commits only once a statement has run to its end.
-                Box::pin(async { Ok(rows.await?.pop()) })
-            }
-        }
-    };
-}
-
-#[cfg(feature = "sqlite")]
-dialect!(sqlx::Sqlite, receive::SQLITE);
-#[cfg(feature = "postgres")]
-dialect!(sqlx::Postgres, receive::POSTGRES);
-
-/// Claims in the table `lacre_claims`, by default for good.
+/// Claims in the table `lacre_claims`, by default for good, and an inbox beside it. Clones share everything, so give
+/// each tenant's receiver one.
 pub struct SqlStore<DB: Dialect> {
-    pool: Pool<DB>,
-    statements: HashMap<&'static str, Arc<str>>,
+    tables: Arc<Tables<DB>>,
+    inbox: StoreInbox,
     retention_millis: Option<i64>,
-    creates_table: bool,
+    swept_at: Arc<Mutex<Option<Instant>>>,
+    under_way: UnderWay,
 }
 
 impl<DB: Dialect> SqlStore<DB> {
-    /// On the app's own pool. It creates its table when it first finds it missing.
+    /// On the app's own pool. It creates its tables when it first finds them missing.
     pub fn new(pool: Pool<DB>) -> Self {
-        let numbered = |sql: String| {
-            sql.replace("{home}", "")
-                .replace(":namespace", "$1")
-                .replace(":id", "$2")
-                .replace(":token", "$3")
-                .replace(":millis", "$4")
-                .into()
-        };
-        let last = |name| DB::STATEMENTS.sequence(name).pop().unwrap_or_default();
-        let statements = DB::STATEMENTS.all().map(|(name, _)| (name, numbered(last(name)))).collect();
-        Self { pool, statements, retention_millis: None, creates_table: true }
+        Self::on(Tables::new(pool, true))
     }
 
     /// Keeps done ids only this long.
@@ -80,70 +43,107 @@ impl<DB: Dialect> SqlStore<DB> {
         Ok(Self { retention_millis: millis.map(|millis| millis as i64), ..self })
     }
 
-    /// Leaves the table to the app's own migrations.
+    /// Leaves the tables to the app's own migrations.
     pub fn without_creating_table(self) -> Self {
-        Self { creates_table: false, ..self }
+        Self { retention_millis: self.retention_millis, ..Self::on(Tables::new(self.tables.pool.clone(), false)) }
     }
 
-    async fn attempt(&self, operation: Operation, claim: Claim<'_>, millis: Option<i64>) -> sqlx::Result<Signal> {
-        let mut connection = self.pool.acquire().await?;
-        if operation == Operation::Claim && self.retention_millis.is_some() {
-            DB::first_state(&mut connection, self.statements["sweep"].clone(), claim, None).await?;
+    fn on(tables: Tables<DB>) -> Self {
+        let tables = Arc::new(tables);
+        let (inbox, swept_at, under_way) = (StoreInbox::new(tables.clone()), Arc::default(), UnderWay::default());
+        Self { tables, inbox, retention_millis: None, swept_at, under_way }
+    }
+
+    async fn sweep_if_due(&self, texts: &Texts) -> sqlx::Result<()> {
+        let Some(kept) = self.retention_millis else { return Ok(()) };
+        let every = Duration::from_millis(SWEEP_EVERY_MILLIS.min(kept as u64));
+        {
+            let mut swept_at = lock(&self.swept_at);
+            if swept_at.is_some_and(|time| time.elapsed() < every) {
+                return Ok(());
+            }
+            *swept_at = Some(Instant::now());
         }
-        let state =
-            DB::first_state(&mut connection, self.statements[operation.as_str()].clone(), claim, millis).await?;
-        let signal = Signal::ALL.iter().find(|(_, name)| Some(*name) == state.as_deref());
-        Ok(signal.map_or(Signal::NotDone, |(signal, _)| *signal))
+        DB::rows(&mut *self.tables.pool.acquire().await?, texts.main("sweep"), NO_VALUES).await.map(drop)
+    }
+}
+
+impl<DB: Dialect> Clone for SqlStore<DB> {
+    fn clone(&self) -> Self {
+        let (tables, inbox, swept_at) = (self.tables.clone(), self.inbox.clone(), self.swept_at.clone());
+        Self { tables, inbox, retention_millis: self.retention_millis, swept_at, under_way: self.under_way.clone() }
     }
 }
 
 impl<DB: Dialect> Store for SqlStore<DB> {
+    fn run<'a>(&'a self, operation: Operation, claim: Claim<'a>, lease: Lease) -> Answer<'a, Signal> {
+        let millis = if operation == Operation::Complete { self.retention_millis } else { Some(lease.millis().into()) };
+        Box::pin(self.tables.with(Needs::Claims, move |texts| {
+            Box::pin(async move {
+                if operation == Operation::Claim {
+                    self.sweep_if_due(&texts).await?;
+                }
+                let (mut connection, sql) = (self.tables.pool.acquire().await?, texts.main(operation.as_str()));
+                Ok(signal_of(&DB::rows(&mut connection, sql, Values::Claim(claim, millis, 0)).await?))
+            })
+        }))
+    }
+
     fn retention_millis(&self) -> Option<u64> {
         self.retention_millis.map(|millis| millis as u64)
     }
 
-    fn run<'a>(
-        &'a self,
-        operation: Operation,
-        claim: Claim<'a>,
-        lease: Lease,
-    ) -> BoxFuture<'a, Result<Signal, BoxError>> {
-        let millis = if operation == Operation::Complete { self.retention_millis } else { Some(lease.millis().into()) };
-        Box::pin(async move {
-            match self.attempt(operation, claim, millis).await {
-                Err(error)
-                    if operation == Operation::Claim && self.creates_table && mentions(&error, "lacre_claims") =>
-                {
-                    for statement in DB::STATEMENTS.setup() {
-                        DB::first_state(&mut *self.pool.acquire().await?, statement.into(), claim, None).await?;
-                    }
-                    Ok(self.attempt(operation, claim, millis).await?)
-                }
-                result => Ok(result?),
+    fn transactions(&self) -> Option<&dyn Transactions> {
+        Some(self)
+    }
+
+    fn inbox(&self) -> Option<&StoreInbox> {
+        Some(&self.inbox)
+    }
+}
+
+fn signal_of(states: &[String]) -> Signal {
+    let signal = Signal::ALL.iter().find(|(_, name)| states.first().is_some_and(|state| state == name));
+    signal.map_or(Signal::NotDone, |(signal, _)| *signal)
+}
+
+impl<DB: Dialect> Tables<DB> {
+    async fn lines(&self, statements: &[Arc<str>], input: &str) -> sqlx::Result<String> {
+        let mut lines = Vec::new();
+        if let [statement] = statements {
+            lines = DB::rows(&mut *self.pool.acquire().await?, statement.clone(), Values::Input(input)).await?;
+        } else {
+            let mut transaction = self.pool.begin_with("BEGIN IMMEDIATE").await?;
+            for statement in statements {
+                lines.extend(DB::rows(&mut transaction, statement.clone(), Values::Input(input)).await?);
             }
-        })
+            transaction.commit().await?;
+        }
+        Ok(lines.join(inbox::LINE_SEPARATOR.encode_utf8(&mut [0; 4])))
     }
 }
 
-impl Delivery {
-    /// Records the id inside your own transaction, so that it commits with your writes or not at all.
-    /// Fails if the lease was lost. Commit before the handler returns.
-    pub async fn complete<DB: Dialect>(&self, transaction: &mut Transaction<'_, DB>) -> Result<(), BoxError> {
-        let store: &dyn Any = self.enlist();
-        let store = store.downcast_ref::<SqlStore<DB>>().ok_or_else(|| Error::from(Fault::NoTransactions))?;
-        let enlisting =
-            DB::first_state(transaction, store.statements["enlist"].clone(), self.claim(), store.retention_millis);
-        enlisting.await.map(drop).map_err(explain_enlist_failure)
+impl<DB: Dialect> InboxStore for Tables<DB> {
+    fn query<'a>(&'a self, operation: inbox::Operation, input: &'a str) -> Answer<'a, String> {
+        let work = move |texts: Arc<Texts>| -> Answer<'a, String> {
+            Box::pin(async move { Ok(self.lines(texts.inbox(operation), input).await?) })
+        };
+        match operation {
+            // It succeeds without the tables, so it must not count as having seen them.
+            inbox::Operation::Exists => Box::pin(async move { work(self.texts().await?).await }),
+            _ => Box::pin(self.with(Needs::Inbox, work)),
+        }
     }
-}
 
-fn explain_enlist_failure(error: sqlx::Error) -> BoxError {
-    match receive::ENLIST_FAILURES.into_iter().find(|(words, _)| mentions(&error, words)) {
-        Some((_, fault)) => Error::from(fault).into(),
-        None => error.into(),
+    fn connections(&self) -> Option<u64> {
+        Some(if DB::IS_FILE { 1 } else { self.pool.options().get_max_connections().into() })
     }
-}
 
-fn mentions(error: &sqlx::Error, name: &str) -> bool {
-    error.to_string().contains(name)
+    fn is_local(&self) -> bool {
+        DB::IS_FILE
+    }
+
+    fn listen(&self) -> BoxStream<'static, bool> {
+        DB::listen(&self.pool)
+    }
 }
