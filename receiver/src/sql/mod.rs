@@ -16,7 +16,6 @@ pub use self::dialect::Dialect;
 use self::dialect::Values;
 use self::tables::{NO_VALUES, Needs, Tables, Texts};
 pub use self::transaction::Tx;
-use self::transaction::UnderWay;
 use crate::inbox::{InboxStore, StoreInbox};
 use crate::store::{Answer, Transactions};
 use crate::{Store, lock};
@@ -28,7 +27,6 @@ pub struct SqlStore<DB: Dialect> {
     inbox: StoreInbox,
     retention_millis: Option<i64>,
     swept_at: Arc<Mutex<Option<Instant>>>,
-    under_way: UnderWay,
 }
 
 impl<DB: Dialect> SqlStore<DB> {
@@ -50,8 +48,7 @@ impl<DB: Dialect> SqlStore<DB> {
 
     fn on(tables: Tables<DB>) -> Self {
         let tables = Arc::new(tables);
-        let (inbox, swept_at, under_way) = (StoreInbox::new(tables.clone()), Arc::default(), UnderWay::default());
-        Self { tables, inbox, retention_millis: None, swept_at, under_way }
+        Self { inbox: StoreInbox::new(tables.clone()), tables, retention_millis: None, swept_at: Arc::default() }
     }
 
     async fn sweep_if_due(&self, texts: &Texts) -> sqlx::Result<()> {
@@ -71,7 +68,7 @@ impl<DB: Dialect> SqlStore<DB> {
 impl<DB: Dialect> Clone for SqlStore<DB> {
     fn clone(&self) -> Self {
         let (tables, inbox, swept_at) = (self.tables.clone(), self.inbox.clone(), self.swept_at.clone());
-        Self { tables, inbox, retention_millis: self.retention_millis, swept_at, under_way: self.under_way.clone() }
+        Self { tables, inbox, retention_millis: self.retention_millis, swept_at }
     }
 }
 

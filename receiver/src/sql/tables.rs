@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use lacre::inbox::Operation;
 use lacre::receive::{Claim, Fault, MISSING_TABLE};
 use sqlx::Pool;
+use tokio::sync::OnceCell;
 
 use super::dialect::{Dialect, Values};
 use crate::failure::because;
@@ -60,19 +61,30 @@ pub(super) enum Needs {
 pub(super) struct Tables<DB: Dialect> {
     pub pool: Pool<DB>,
     pub may_create: bool,
+    /// Each open transaction holds a reference.
+    pub under_way: Arc<()>,
     texts: Mutex<Option<Arc<Texts>>>,
+    located: OnceCell<()>,
     /// For each of [`Needs`], whether its tables have worked.
     seen: [AtomicBool; 2],
 }
 
 impl<DB: Dialect> Tables<DB> {
     pub fn new(pool: Pool<DB>, may_create: bool) -> Self {
-        Self { pool, may_create, texts: Mutex::default(), seen: Default::default() }
+        Self {
+            pool,
+            may_create,
+            under_way: Arc::default(),
+            texts: Mutex::default(),
+            located: OnceCell::new(),
+            seen: Default::default(),
+        }
     }
 
     pub async fn texts(&self) -> sqlx::Result<Arc<Texts>> {
-        let known = lock(&self.texts).clone();
-        if let Some(texts) = known { Ok(texts) } else { Box::pin(self.locate()).await }
+        // A first burst shares one search. Each making its own would queue for the pool behind the handlers.
+        self.located.get_or_try_init(async || Box::pin(self.locate()).await.map(drop)).await?;
+        Ok(lock(&self.texts).clone().expect("locating sets it"))
     }
 
     /// Does `work`, and again if it found the tables moved or had to make them.

@@ -74,7 +74,7 @@ impl<DB: Dialect> Transactions for SqlStore<DB> {
                 let begin =
                     if DB::IS_FILE { "BEGIN IMMEDIATE".into() } else { format!("BEGIN; {}", texts.main("guard")) };
                 let mut transaction = self.tables.pool.begin_with(AssertSqlSafe(begin)).await?;
-                let _under_way = Arc::clone(&*self.under_way.0);
+                let _under_way = self.tables.under_way.clone();
                 let mut states = DB::rows(&mut transaction, texts.main("take"), values).await?;
                 if states.is_empty() {
                     states = DB::rows(&mut transaction, texts.main("look"), values).await?;
@@ -93,21 +93,11 @@ impl<DB: Dialect> Transactions for SqlStore<DB> {
     }
 
     fn are_under_way(&self) -> bool {
-        self.under_way.any()
+        Arc::strong_count(&self.tables.under_way) > 1
     }
 
     fn lends(&self, tx: TypeId) -> bool {
         tx == TypeId::of::<Tx<DB>>()
-    }
-}
-
-/// Each open transaction holds a reference.
-#[derive(Clone, Default)]
-pub(super) struct UnderWay(Arc<Arc<()>>);
-
-impl UnderWay {
-    fn any(&self) -> bool {
-        Arc::strong_count(&*self.0) > 1
     }
 }
 

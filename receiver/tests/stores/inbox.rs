@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use futures_util::FutureExt;
 use futures_util::future::{join_all, pending};
 use lacre::inbox::{Operation, Watched, watch_input};
 use lacre_receiver::{Counts, Delivery, Filter, InboxOptions, Latest, Outcome, Receiver, Status, Store};
@@ -264,7 +265,7 @@ async fn one_worker_serves_every_tenant_and_finishes_what_is_running(store: impl
         let started = started.clone();
         let handler = move |delivery: Delivery| {
             started.send(delivery.namespace().to_owned()).unwrap();
-            async { Ok(sleep(Duration::from_millis(200)).await) }
+            sleep(Duration::from_millis(200)).map(Ok)
         };
         builder(store.clone()).namespace(namespace).inbox(InboxOptions::default()).on("*", handler).build().unwrap()
     };
