@@ -96,6 +96,9 @@ left(namespace, (SELECT reach FROM input)) = (SELECT input.namespace FROM input)
 -- name: inbox_exists
 SELECT 'exists' AS line WHERE to_regclass('{home}lacre_inbox') IS NOT NULL AND CAST(:input AS text) IS NOT NULL;
 
+-- name: inbox_namespaces
+SELECT namespace AS line FROM {home}lacre_inbox_namespaces WHERE CAST(:input AS text) IS NOT NULL ORDER BY namespace;
+
 -- name: inbox_store
 -- Batches insert in one order, so that they cannot deadlock.
 WITH batch AS MATERIALIZED (

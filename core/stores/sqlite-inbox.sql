@@ -65,6 +65,9 @@ NOT EXISTS (
 -- name: inbox_exists
 SELECT 'exists' AS line FROM sqlite_master WHERE name = 'lacre_inbox_namespaces' AND :input IS NOT NULL;
 
+-- name: inbox_namespaces
+SELECT namespace AS line FROM lacre_inbox_namespaces WHERE :input IS NOT NULL ORDER BY namespace;
+
 -- name: inbox_store
 WITH {inbox_input}
 INSERT OR IGNORE INTO lacre_inbox_namespaces (namespace, direct_until)

@@ -110,6 +110,8 @@ impl MemoryInbox {
         let call = &mut Call { input, namespace, now: now.millis(), claims, answer: String::new() };
         match operation {
             Operation::Exists => call.answer.push_str("exists"),
+            // Only a tool in another process asks.
+            Operation::Namespaces => {}
             Operation::Store => items(input).into_iter().for_each(|event| self.store(call, event)),
             Operation::Peek => call.answer.push_str(if self.due(call, call.now).is_empty() { "" } else { "due" }),
             Operation::Take => self.take(call),

@@ -22,6 +22,8 @@ named! {
     pub enum Operation {
         /// Answers a line if the inbox's tables are there.
         Exists = "exists",
+        /// Answers each namespace that has stored an event.
+        Namespaces = "namespaces",
         /// Keeps new events, and queues resent ones again. Answers the namespace and id of each that it queued.
         Store = "store",
         /// Answers a line if anything is due. It only reads.

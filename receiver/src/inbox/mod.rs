@@ -45,9 +45,15 @@ impl Inbox {
         Ok(Self { store: store.inbox().ok_or(Fault::NoInbox)?.clone(), namespace: namespace.into() })
     }
 
-    /// Whether the store has an inbox's tables yet.
-    pub async fn exists(&self) -> Result<bool, BoxError> {
+    async fn exists(&self) -> Result<bool, BoxError> {
         Ok(!self.store.query(Operation::Exists, "{}").await?.is_empty())
+    }
+
+    /// Every namespace that has an inbox in this database.
+    pub async fn namespaces(&self) -> Result<Vec<String>, BoxError> {
+        let answer =
+            if self.exists().await? { self.store.query(Operation::Namespaces, "{}").await? } else { String::new() };
+        Ok(inbox::lines(&answer).map(String::from).collect())
     }
 
     /// The entries that match, newest first.
