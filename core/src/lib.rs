@@ -40,6 +40,8 @@ mod diagnose;
 mod envelope;
 mod error;
 mod headers;
+#[cfg(feature = "host-hmac")]
+mod host_hmac;
 #[cfg(feature = "std")]
 mod http_headers;
 mod json;
@@ -49,11 +51,13 @@ mod named;
 mod one_byte;
 mod relayout;
 mod rfc3339;
+mod saved_request;
 mod secret;
 mod signature_header;
 mod time;
 mod typed;
 mod webhook;
+mod wrappings;
 
 pub use body::Body;
 pub use builder::Builder;
@@ -64,7 +68,8 @@ pub use error::{Class, Code, Error};
 pub use headers::{HEADER_NAMES, Headers};
 pub use json::{check_json, json_text, parse_json, why_not_json};
 pub use one_byte::{escape_non_ascii, latin1_json};
-pub use relayout::{indent_json, with_line_ending};
+pub use relayout::indent_json;
+pub use saved_request::SavedRequest;
 pub use secret::{Format, Secret, secret_from_entropy};
 pub use time::UnixTime;
 pub use typed::unquote;

@@ -8,7 +8,10 @@ export interface Core {
   CatchUp: new (...options: CatchUpArguments) => CatchUp;
   /** The text of UTF-8 JSON, with one byte to a letter: the others are escaped. */
   narrowJson(body: Uint8Array): string;
+  bodyLimit(maxBodyBytes: number | undefined): number;
   whyNotJson(body: Uint8Array): string;
+  /** The id, the timestamp, the signatures and the length, each on a line, then the body. */
+  readSavedRequest(file: Uint8Array): Uint8Array;
   secretFromEntropy(entropy: Uint8Array): string;
   admitStored(body: Uint8Array, id: string | undefined, ...admission: Admission): Route;
   checkPattern(pattern: string, earlier: string): void;
@@ -33,14 +36,25 @@ export type Route = number | string;
 
 export interface Keyring {
   verify(...message: Message): void;
-  /** Verifies, then checks the payload and routes it. */
-  admit(...message: [...Message, ...Admission]): Route;
+  verifyEvent(...message: Message): void;
+  /** Verifies, then checks the payload and routes it. `tags` is as for `verifyTags`. */
+  admit(...message: [...Message, ...Admission, tags?: Uint8Array | undefined]): Route;
   sign(id: string, at: number, body: Uint8Array): string;
   challengeResponse(challenge: string): string;
   /** `cause: text`. */
-  diagnose(...message: Message): string;
+  diagnose(...message: [...Message, contentLength: number | undefined]): string;
   /** Wipes the keys. No collector does. */
   free(): void;
+}
+
+/** In WebAssembly, which may leave the HMAC to its host. */
+export interface WasmKeyring extends Keyring {
+  /** None past the last; and none at all if any key is Ed25519. */
+  hmacKey(index: number): Uint8Array<ArrayBuffer> | undefined;
+  /** Checks the headers and the time, and gives what the HMAC covers before the body. */
+  signedPrefix(id: string, timestamp: string, signature: string, now: number): Uint8Array;
+  /** As `verify`, with each key's HMAC in place of the body. */
+  verifyTags(...message: Message): void;
 }
 
 export interface MemoryClaims {

@@ -4,19 +4,6 @@ import type { Backend } from "./core.js";
 /** `"native"` where the Node addon loaded, else `"wasm"`. The API is the same on both. */
 export const backend: Backend = loaded;
 
-export type { Body } from "./body.js";
-export {
-  type ErrorCode,
-  WebhookError,
-  WebhookHandlingError,
-  WebhookPayloadError,
-  WebhookSetupError,
-  WebhookVerificationError,
-} from "./errors.js";
-export type { ChargefyEvent, Envelope, EventFor, EventType } from "./event.js";
-export type * from "./generated/events.js";
-export type { HeaderSource, SignedHeaders } from "./headers.js";
-export type { Secret, Secrets, WebhookOptions } from "./keys.js";
 export type { CatchUpOptions, CatchUpResult } from "./receiver/catch-up.js";
 export type { Context, Delivery, TransactionalDelivery } from "./receiver/delivery.js";
 export { type Handler, type OptionsFunction, Receiver } from "./receiver/receiver.js";
@@ -24,6 +11,7 @@ export type { Outcome, Reply } from "./receiver/reply.js";
 export type { ErrorDetail, ErrorHandler } from "./receiver/report.js";
 export type { HandlerOptions } from "./receiver/routes.js";
 export type { ReceiverOptions } from "./receiver/settings.js";
+export { readSavedRequest, type SavedRequest } from "./saved-request.js";
 export { D1Store } from "./stores/d1.js";
 export { MemoryStore, type MemoryStoreOptions } from "./stores/memory.js";
 export { PostgresStore, postgresSchema } from "./stores/postgres/store.js";
@@ -32,4 +20,4 @@ export { RedisStore } from "./stores/redis.js";
 export type { SqlStoreOptions } from "./stores/sql.js";
 export { SQLiteStore, sqliteSchema } from "./stores/sqlite.js";
 export type { Claim, ClaimState, Store, StoreOptions } from "./stores/store.js";
-export { type Diagnosis, generateSecret, Webhook } from "./webhook.js";
+export * from "./verify.js";

@@ -2,7 +2,6 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use js_sys::Uint8Array;
-use lacre::receive::Admission;
 use lacre::{Builder, Headers, Secret, UnixTime};
 use wasm_bindgen::prelude::*;
 
@@ -35,6 +34,29 @@ impl Keyring {
         Ok(())
     }
 
+    #[wasm_bindgen(js_name = hmacKey)]
+    pub fn hmac_key(&self, index: usize) -> Option<Uint8Array> {
+        self.0.hmac_keys().get(index).map(|&key| key.into())
+    }
+
+    #[wasm_bindgen(js_name = signedPrefix)]
+    pub fn signed_prefix(&self, id: &str, timestamp: &str, signature: &str, now: f64) -> Result<Vec<u8>> {
+        Ok(self.0.signed_prefix(&Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?)?)
+    }
+
+    #[wasm_bindgen(js_name = verifyTags)]
+    pub fn verify_tags(&self, tags: &[u8], id: &str, timestamp: &str, signature: &str, now: f64) -> Result<()> {
+        self.0.verify_tags(tags, &[], Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?)?;
+        Ok(())
+    }
+
+    #[wasm_bindgen(js_name = verifyEvent)]
+    pub fn verify_event(&self, body: &[u8], id: &str, timestamp: &str, signature: &str, now: f64) -> Result<()> {
+        self.0.verify(body, Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?)?.event()?;
+        Ok(())
+    }
+
+    #[cfg(feature = "full")]
     pub fn admit(
         &self,
         body: &[u8],
@@ -47,10 +69,19 @@ impl Keyring {
         type_field: Option<String>,
         livemode: Option<bool>,
         organization: Option<String>,
+        tags: Option<Vec<u8>>,
     ) -> Result<JsValue> {
-        let message = self.0.verify(body, Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?)?;
-        let admission =
-            Admission { envelope, type_field: type_field.as_deref(), livemode, organization: organization.as_deref() };
+        let (headers, now) = (Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?);
+        let message = match tags {
+            Some(tags) => self.0.verify_tags(&tags, body, headers, now)?,
+            None => self.0.verify(body, headers, now)?,
+        };
+        let admission = lacre::receive::Admission {
+            envelope,
+            type_field: type_field.as_deref(),
+            livemode,
+            organization: organization.as_deref(),
+        };
         Ok(crate::receive::route(admission.admit(message, patterns.split_ascii_whitespace())?))
     }
 
@@ -63,9 +94,23 @@ impl Keyring {
         Ok(self.0.challenge_response(challenge)?)
     }
 
-    pub fn diagnose(&self, body: &[u8], id: &str, timestamp: &str, signature: &str, now: f64) -> Result<String> {
-        Ok(self.0.diagnose(body, Headers::new(id, timestamp, signature), UnixTime::try_from_millis(now)?).to_string())
+    pub fn diagnose(
+        &self,
+        body: &[u8],
+        id: &str,
+        timestamp: &str,
+        signature: &str,
+        now: f64,
+        length: Option<usize>,
+    ) -> Result<String> {
+        let headers = Headers::new(id, timestamp, signature);
+        Ok(self.0.diagnose_with_length(body, length, &headers, UnixTime::try_from_millis(now)?).to_string())
     }
+}
+
+#[wasm_bindgen(js_name = bodyLimit)]
+pub fn body_limit(bytes: Option<f64>) -> Result<u32> {
+    Ok(lacre::receive::body_limit(bytes)?)
 }
 
 #[wasm_bindgen(js_name = narrowJson)]

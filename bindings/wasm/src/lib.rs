@@ -7,10 +7,14 @@
 extern crate alloc;
 
 mod body;
+#[cfg(feature = "full")]
 pub mod catch_up;
 pub mod inbox;
 pub mod keyring;
+#[cfg(feature = "full")]
 pub mod receive;
+#[cfg(feature = "full")]
+pub mod saved_request;
 
 use alloc::string::ToString;
 
