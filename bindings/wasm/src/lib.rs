@@ -9,6 +9,7 @@ extern crate alloc;
 mod body;
 #[cfg(feature = "full")]
 pub mod catch_up;
+#[cfg(feature = "full")]
 pub mod inbox;
 pub mod keyring;
 #[cfg(feature = "full")]

@@ -53,10 +53,15 @@ impl Latest {
             [only] => (only, true),
             _ => {
                 let before = if rank_before.is_some_and(is_whole) { of_rank(rank_before) } else { Vec::new() };
-                let (tie, before) = (Node::all(&tie), Node::all(&before));
-                let proven = prove_last(&tie, &before).filter(|_| states.len() < MAX_STATES);
+                // A sender gives nested changes one way or the other, so a chain must hold under one reading.
+                let readings = [false, true].map(|merges| (Node::all(&tie, merges), Node::all(&before, merges)));
+                let proven = match readings.each_ref().map(|(tie, before)| prove_last(tie, before)) {
+                    [Some(one), Some(other)] if one != other => None,
+                    [one, other] => one.or(other).filter(|_| states.len() < MAX_STATES),
+                };
+                let [(tie, _), _] = &readings;
                 let candidates = tie.iter().filter(|node| proven.is_none_or(|state| node.state == state));
-                let likelihood = |node: &&Node| (node.link.stage, !node.is_followed(&tie), node.link.state.arrival);
+                let likelihood = |node: &&Node| (node.link.stage, !node.is_followed(tie), node.link.state.arrival);
                 (candidates.max_by_key(likelihood)?.link, proven.is_some())
             }
         };
@@ -134,22 +139,22 @@ impl<'a> Link<'a> {
 struct Node<'a> {
     link: &'a Link<'a>,
     state: Fingerprint,
-    /// What its `previous_attributes` turn its state back into, read either way.
-    earlier: Option<[Fingerprint; 2]>,
+    /// What its `previous_attributes` turn its state back into.
+    earlier: Option<Fingerprint>,
 }
 
 impl<'a> Node<'a> {
-    fn all(links: &[&'a Link<'a>]) -> Vec<Self> {
+    fn all(links: &[&'a Link<'a>], merges: bool) -> Vec<Self> {
         let node = |&link: &&'a Link<'a>| {
-            let earlier = |previous, merges| fingerprint::of_earlier_state(link.event.object, previous, merges);
-            let earlier = link.previous.map(|previous| [earlier(previous, false), earlier(previous, true)]);
+            let earlier =
+                link.previous.map(|previous| fingerprint::of_earlier_state(link.event.object, previous, merges));
             Self { link, state: fingerprint::of_state(link.event.object), earlier }
         };
         links.iter().map(node).collect()
     }
 
     fn follows(&self, state: Fingerprint) -> bool {
-        self.state != state && self.earlier.is_some_and(|earlier| earlier.contains(&state))
+        self.state != state && self.earlier == Some(state)
     }
 
     fn is_followed(&self, among: &[Self]) -> bool {

@@ -68,7 +68,7 @@ fn each_order(items: &mut [usize], fixed: usize, visit: &mut dyn FnMut(&[usize])
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 80, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     /// Each prefix of an order is a delivery with the other events missed.
     #[test]

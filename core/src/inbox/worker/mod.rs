@@ -199,7 +199,8 @@ impl Worker {
 
     /// Gives back what has not started, and ends once the rest is recorded.
     pub fn stop(&mut self) {
-        self.is_stopping = true;
+        // A store that has long been down still gets a last few tries.
+        (self.is_stopping, self.failures, self.resume_at) = (true, 0, 0);
     }
 
     fn lane_running(&self, job: u32) -> Option<usize> {
