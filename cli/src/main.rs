@@ -1,5 +1,6 @@
 //! The `lacre` command.
 
+mod backup;
 mod check;
 mod events_api;
 mod feed;
@@ -49,6 +50,9 @@ enum Command {
     /// Create, list and revoke API keys
     #[command(after_help = "Example:\n  lacre keys create --organization org_1 --live")]
     Keys(keys::Options),
+    /// Copy a SQLite ledger whole, even while it is in use
+    #[command(after_help = "Example:\n  lacre backup copy.db --database /var/lib/lacre/lacre.db")]
+    Backup(backup::Options),
     /// Print a new signing secret
     #[command(after_help = "Example:\n  export LACRE_SECRET=$(lacre secret)")]
     Secret,
@@ -136,6 +140,7 @@ async fn run(command: Command, terminal: Terminal) -> Result<bool> {
         Command::Check(options) => return check::run(options, terminal).await,
         Command::Serve(options) => serve::run(options).await?,
         Command::Keys(options) => keys::run(options, terminal).await?,
+        Command::Backup(options) => backup::run(options, terminal)?,
         Command::Sign(options) => sign::run(options, terminal)?,
         Command::Listen(options) => listen::run(options, terminal).await?,
         Command::Secret => {

@@ -13,7 +13,10 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 const SHOWN_BYTES: usize = 300;
 
 pub fn client() -> ClientBuilder {
+    // reqwest's own would refuse to start on a machine with no root certificates, even for plain HTTP.
+    let tls = lacre_sender::tls_config(&[]).expect("only a root that is given can be refused");
     Client::builder()
+        .tls_backend_preconfigured(tls)
         .redirect(redirect::Policy::none())
         .timeout(TIMEOUT)
         .user_agent(concat!("lacre/", env!("CARGO_PKG_VERSION")))

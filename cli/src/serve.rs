@@ -2,7 +2,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use axum::serve::ListenerExt;
 use clap::ValueEnum;
 use ipnet::IpNet;
 use lacre::send::{Schedule, parse_duration};
@@ -10,6 +9,8 @@ use lacre::unquote;
 use lacre_sender::{AddressPolicy, EventIds, Sender, Settings};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 use crate::input::read_file;
 use crate::terminal::complain;
@@ -29,8 +30,35 @@ pub struct Options {
     #[arg(long, default_value = "shared", ignore_case = true)]
     event_ids: Ids,
     /// How long payloads are kept, such as 30d
-    #[arg(long, default_value = "forever", value_parser = parse_retention)]
-    payload_retention: Retention,
+    #[arg(long, default_value = "forever", value_parser = parse_period)]
+    payload_retention: Period,
+    /// How long events with no open delivery are kept, such as 90d
+    #[arg(long, default_value = "forever", value_parser = parse_period)]
+    event_retention: Period,
+    /// Disable an endpoint that has only failed for this long; or `never`
+    #[arg(long, default_value = "5d", value_parser = parse_period)]
+    disable_after: Period,
+    /// Publish events of this organization when an endpoint is failing, disabled or recovered
+    #[arg(long, value_name = "ORGANIZATION")]
+    notify: Option<String>,
+    /// How many endpoints an organization may have in each mode
+    #[arg(long, default_value_t = Settings::default().max_endpoints)]
+    max_endpoints: usize,
+    /// Requests a second for an organization's keys and sessions; or `none`
+    #[arg(long, default_value = "100", value_parser = parse_rate)]
+    rate_limit: Rate,
+    /// Where merchants reach the dashboard, for portal links
+    #[arg(long, value_name = "URL")]
+    public_url: Option<String>,
+    /// Seal secrets with this key from `lacre secret`. Of a list, the first seals and any opens
+    #[arg(long, value_name = "KEY")]
+    encryption_key: Vec<String>,
+    /// The least that is logged: error, warn, info or debug
+    #[arg(long, default_value = "info", value_parser = |text: &str| unquote(text).parse::<LevelFilter>())]
+    log_level: LevelFilter,
+    /// How each line of the log is written
+    #[arg(long, default_value = "text", ignore_case = true)]
+    log_format: LogFormat,
     /// The User-Agent of each attempt
     #[arg(long, default_value_t = Settings::default().user_agent)]
     user_agent: String,
@@ -62,11 +90,30 @@ enum Ids {
     PerEndpoint,
 }
 
-#[derive(Clone)]
-struct Retention(Option<Duration>);
+#[derive(Clone, PartialEq, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
 
-fn parse_retention(text: &str) -> Result<Retention> {
-    Ok(Retention(if unquote(text).eq_ignore_ascii_case("forever") { None } else { Some(parse_duration(text)?) }))
+#[derive(Clone)]
+struct Period(Option<Duration>);
+
+#[derive(Clone)]
+struct Rate(Option<u32>);
+
+fn parse_period(text: &str) -> Result<Period> {
+    let has_no_end = ["forever", "never"].iter().any(|word| unquote(text).eq_ignore_ascii_case(word));
+    Ok(Period(if has_no_end { None } else { Some(parse_duration(text)?) }))
+}
+
+fn parse_rate(text: &str) -> Result<Rate> {
+    let text = unquote(text);
+    Ok(Rate(if text.eq_ignore_ascii_case("none") {
+        None
+    } else {
+        Some(text.parse().context("give a whole number, or none")?)
+    }))
 }
 
 fn parse_network(text: &str) -> Result<IpNet> {
@@ -80,10 +127,20 @@ impl Options {
     fn settings(&self) -> Result<Settings> {
         let extra_roots = self.ca_file.as_deref().map(read_file).transpose()?;
         anyhow::ensure!(extra_roots.as_ref().is_none_or(|pem| !pem.is_empty()), "--ca-file is empty");
+        let listed = self.encryption_key.iter().flat_map(|list| list.split([',', ' ', '\n'])).map(unquote);
+        let encryption_keys: Vec<_> = listed.filter(|key| !key.is_empty()).map(str::to_owned).collect();
+        anyhow::ensure!(encryption_keys.len() >= self.encryption_key.len(), "--encryption-key is empty");
         Ok(Settings {
             retry: self.retry.clone(),
             event_ids: if matches!(self.event_ids, Ids::Shared) { EventIds::Shared } else { EventIds::PerEndpoint },
             payload_retention: self.payload_retention.0,
+            event_retention: self.event_retention.0,
+            disable_after: self.disable_after.0,
+            notify: self.notify.as_deref().map(|name| unquote(name).to_owned()),
+            max_endpoints: self.max_endpoints,
+            rate_limit: self.rate_limit.0,
+            public_url: self.public_url.as_deref().map(|url| unquote(url).to_owned()),
+            encryption_keys,
             user_agent: self.user_agent.trim().to_owned(),
             timeout: self.timeout,
             endpoint_concurrency: self.endpoint_concurrency,
@@ -99,44 +156,47 @@ impl Options {
 }
 
 pub async fn run(options: Options) -> Result<()> {
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .log_internal_errors(false)
-        .with_max_level(tracing::Level::WARN)
-        .init();
+    start_logging(&options);
     // Each request in flight is a socket, and the usual soft limit is spent by 32 endpoints that hang.
     rlimit::increase_nofile_limit(65_536).context("cannot raise the limit on open files")?;
     let stopping = stop_signal()?;
     let sender = Sender::open(options.database.as_str(), options.settings()?).await?;
-    let listener = bind(&options.listen).await?;
+    let tell =
+        |text: &str| if options.log_format == LogFormat::Json { tracing::info!("{text}") } else { complain(text) };
+    let listener = listen(&options.listen, tell).await?;
     if sender.keys().await?.is_empty() {
         let database = if options.database == DEFAULT_DATABASE { "" } else { ", with the same --database" };
-        complain(&format!("There is no API key yet. Make one with `lacre keys create --operator`{database}."));
+        tell(&format!("There is no API key yet. Make one with `lacre keys create --operator`{database}."));
     }
 
     let stopped = || {
         let mut stopping = stopping.clone();
         async move { _ = stopping.wait_for(|is_stopping| *is_stopping).await }
     };
-    let delivering = tokio::spawn({
-        let (sender, stopped) = (sender.clone(), stopped());
-        async move { sender.run(stopped).await }
-    });
-    let serving = axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), sender.router())
-        .with_graceful_shutdown(stopped());
-    let serving = tokio::spawn(serving.into_future());
-    stopped().await;
-    // A client that never finishes its request must not keep the process alive.
-    _ = tokio::time::timeout(options.timeout + Duration::from_secs(1), serving).await;
-    Ok(delivering.await?)
+    tokio::join!(sender.run(stopped()), sender.serve(listener, stopped()));
+    Ok(())
+}
+
+/// Only lacre's own lines go below warnings, since a library's could quote a URL or a statement.
+fn start_logging(options: &Options) {
+    let wanted =
+        Targets::new().with_default(options.log_level.min(LevelFilter::WARN)).with_target("lacre", options.log_level);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).log_internal_errors(false);
+    let lines =
+        if options.log_format == LogFormat::Json { lines.json().flatten_event(true).boxed() } else { lines.boxed() };
+    tracing_subscriber::registry().with(lines).with(wanted).init();
 }
 
 pub async fn bind(address: &str) -> Result<TcpListener> {
+    listen(address, complain).await
+}
+
+async fn listen(address: &str, tell: impl Fn(&str)) -> Result<TcpListener> {
     let address = unquote(address);
     let with_host =
         address.trim_start_matches(':').parse::<u16>().map_or(address.to_owned(), |port| format!("127.0.0.1:{port}"));
     let listener = TcpListener::bind(&with_host).await.with_context(|| format!("cannot listen on {with_host}"))?;
-    complain(&format!("Listening on http://{}", listener.local_addr()?));
+    tell(&format!("Listening on http://{}", listener.local_addr()?));
     Ok(listener)
 }
 

@@ -1,14 +1,12 @@
-use crate::db::Query;
-use crate::{Error, Result, Sender, ids};
+use std::sync::Arc;
+use std::time::Duration;
 
-/// Test and live data never meet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    /// `livemode: false`.
-    Test,
-    /// `livemode: true`.
-    Live,
-}
+use crate::db::{Connection, Purpose};
+use crate::model::tenant::{Sight, Tenant};
+use crate::{Error, Mode, Result, Scope, Sender, ids};
+
+/// How long a read waits behind its own organization's others.
+pub(crate) const READ_PATIENCE: Duration = Duration::from_secs(20);
 
 /// Someone who acts on the ledger, in one mode. Every operation goes through one, so the API, the
 /// dashboard and the library share their access rules.
@@ -19,12 +17,38 @@ pub struct Actor {
     /// `None` for an operator who sees every organization.
     pub(crate) organization: Option<String>,
     pub(crate) is_operator: bool,
+    pub(crate) scope: Scope,
+    /// The id of the API key behind it. The library's own operator has none.
+    pub(crate) key: Option<Arc<str>>,
+    /// Whether the key was only remembered, and not looked up. Such an actor only publishes.
+    pub(crate) is_taken_on_trust: bool,
+}
+
+/// What an operation takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Right {
+    Read,
+    /// Endpoints, and what is sent to them again.
+    Change,
+    Publish,
+    /// Keys, platforms and erasure.
+    Administer,
+    /// The metrics, which are about everybody.
+    Monitor,
 }
 
 impl Sender {
     /// The actor who may do anything in one mode.
     pub fn operator(&self, mode: Mode) -> Actor {
-        Actor { sender: self.clone(), livemode: mode == Mode::Live, organization: None, is_operator: true }
+        Actor {
+            sender: self.clone(),
+            livemode: mode == Mode::Live,
+            organization: None,
+            is_operator: true,
+            scope: Scope::Full,
+            key: None,
+            is_taken_on_trust: false,
+        }
     }
 }
 
@@ -41,21 +65,42 @@ impl Actor {
         Ok(Self { organization: Some(organization.to_owned()), ..self.clone() })
     }
 
-    pub(crate) fn require_operator(&self, param: Option<&str>, deed: &str) -> Result<()> {
-        if self.is_operator {
-            Ok(())
-        } else {
-            Err(Error::forbidden(param, &format!("Only an operator key may {deed}.")))
-        }
+    pub(crate) fn require(&self, right: Right) -> Result<()> {
+        let scope_allows = match self.scope {
+            Scope::Full => true,
+            Scope::Read => matches!(right, Right::Read | Right::Monitor),
+            Scope::Publish => right == Right::Publish,
+        };
+        let refusal = match right {
+            Right::Publish if !self.is_operator => {
+                "Only an operator key may publish: a merchant must not invent a payment."
+            }
+            Right::Administer | Right::Monitor if !self.is_operator => "Only an operator key may do this.",
+            _ if scope_allows => return Ok(()),
+            _ if self.scope == Scope::Read => "This key or session may only read.",
+            _ => "This key may only publish.",
+        };
+        Err(Error::forbidden(None, refusal))
     }
 
-    pub(crate) fn require_organization(&self) -> Result<&str> {
-        self.organization.as_deref().ok_or_else(|| Error::required("Organization"))
+    pub(crate) fn tenant(&self) -> Result<Tenant> {
+        Ok(Tenant::new(self.organization.as_deref().ok_or_else(|| Error::required("Organization"))?, self.livemode))
     }
 
-    /// Narrows a query to the rows of `table` that this actor owns.
-    pub(crate) fn narrow<'a>(&'a self, query: &mut Query<'a>, table: &str, owner_column: &str) {
-        query.and(&format!("{table}.livemode = ?"), [self.livemode.into()]);
-        query.and_some(&format!("{table}.{owner_column} = ?"), self.organization.as_deref());
+    pub(crate) fn sight(&self) -> Sight<'_> {
+        Sight { organization: self.organization.as_deref(), livemode: self.livemode }
+    }
+
+    /// A connection for reading. An organization has two at most, so its slow lists wait on each other alone.
+    pub(crate) async fn read(&self) -> Result<Connection<'static>> {
+        self.require(Right::Read)?;
+        let turn = self.sender.0.reads.take(self.organization.clone(), READ_PATIENCE).await;
+        let turn = turn.ok_or_else(|| Error::too_many("Too many of this organization's reads are waiting."))?;
+        Ok(self.sender.connect(Purpose::Read).await?.holding(turn))
+    }
+
+    /// Says which key changed what.
+    pub(crate) fn log_change(&self, organization: &str, subject: &str, deed: &str) {
+        tracing::info!(key = self.key.as_deref(), organization, livemode = self.livemode, subject, "{deed}");
     }
 }

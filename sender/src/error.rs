@@ -1,4 +1,6 @@
+use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Why an operation did not happen.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -19,7 +21,7 @@ pub enum Error {
     /// The database failed. Trying again may work.
     #[error("the database failed: {0}")]
     Database(Arc<sqlx::Error>),
-    /// The sender cannot start as it was set up.
+    /// The sender cannot work as it, or its machine, was set up.
     #[error("{0}")]
     Setup(String),
 }
@@ -59,8 +61,17 @@ impl Error {
         Self::refused(403, "permission_denied", param, message)
     }
 
+    pub(crate) fn too_many(message: &str) -> Self {
+        Self::refused(429, "rate_limit_exceeded", None, message)
+    }
+
+    /// The database did not answer.
+    pub(crate) fn timed_out(limit: Duration) -> Self {
+        sqlx::Error::Io(io::Error::new(io::ErrorKind::TimedOut, format!("no answer in {limit:?}"))).into()
+    }
+
     pub(crate) fn unauthenticated() -> Self {
-        let message = "The key is missing, unknown or revoked. `lacre keys create` makes one.";
+        let message = "The key is missing, unknown, expired or revoked. `lacre keys create` makes one.";
         Self::refused(401, "authentication_failed", None, message)
     }
 
@@ -70,7 +81,7 @@ impl Error {
             return (http::StatusCode::from_u16(*status).unwrap_or(http::StatusCode::BAD_REQUEST), message);
         }
         tracing::error!(error = %self, "a request failed");
-        (http::StatusCode::SERVICE_UNAVAILABLE, "The ledger is unavailable. Try again.")
+        (http::StatusCode::SERVICE_UNAVAILABLE, "The sender is unavailable. Try again.")
     }
 }
 

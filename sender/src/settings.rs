@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use lacre::UnixTime;
 use lacre::send::Schedule;
 
-use crate::{AddressPolicy, Error, Result};
+use crate::{AddressPolicy, Error, Result, ids};
 
 /// Gives a host name's addresses.
 pub type Resolver = Arc<dyn Fn(String) -> BoxFuture<'static, io::Result<Vec<IpAddr>>> + Send + Sync>;
@@ -31,6 +31,26 @@ pub struct Settings {
     pub event_ids: EventIds,
     /// After this long a payload is emptied, and its metadata stays. `None` is for good.
     pub payload_retention: Option<Duration>,
+    /// After this long an event with no open delivery is deleted, with its attempts. `None` is for good.
+    pub event_retention: Option<Duration>,
+    /// An endpoint that has only failed for this long is disabled. With `None`, none ever is.
+    pub disable_after: Option<Duration>,
+    /// The organization whose events tell of endpoints that are failing, disabled or recovered.
+    pub notify: Option<String>,
+    /// How many endpoints an organization may have in each mode.
+    pub max_endpoints: usize,
+    /// Requests a second for an organization's keys and sessions, in bursts of five times as many.
+    pub rate_limit: Option<u32>,
+    /// Where merchants reach the dashboard, for portal links.
+    pub public_url: Option<String>,
+    /// Each as `lacre secret` makes it. The first seals signing secrets and headers' values, and any opens them.
+    pub encryption_keys: Vec<String>,
+    /// How long [`serve`](crate::Sender::serve) waits for a request's headers.
+    pub header_timeout: Duration,
+    /// How long it keeps a connection on which nothing moves.
+    pub idle_timeout: Duration,
+    /// How many files the sender may have open. A quarter are for the API's connections, and half for attempts.
+    pub open_files: usize,
     /// The `User-Agent` of each attempt.
     pub user_agent: String,
     /// For an attempt's whole exchange.
@@ -55,6 +75,16 @@ impl Default for Settings {
             retry: Schedule::default(),
             event_ids: EventIds::default(),
             payload_retention: None,
+            event_retention: None,
+            disable_after: Some(Duration::from_secs(5 * 24 * 60 * 60)),
+            notify: None,
+            max_endpoints: 100,
+            rate_limit: Some(100),
+            public_url: None,
+            encryption_keys: Vec::new(),
+            header_timeout: Duration::from_secs(10),
+            idle_timeout: Duration::from_secs(75),
+            open_files: open_file_limit(),
             user_agent: concat!("lacre/", env!("CARGO_PKG_VERSION")).to_owned(),
             timeout: Duration::from_secs(20),
             endpoint_concurrency: 32,
@@ -78,8 +108,33 @@ impl Settings {
             ((1..=1024).contains(&self.endpoint_concurrency), "the endpoint concurrency must be from 1 to 1024"),
             (self.lease >= Duration::from_secs(1), "the lease must be at least 1s"),
             (self.payload_retention != Some(Duration::ZERO), "the payload retention must be above zero, or forever"),
+            (self.event_retention != Some(Duration::ZERO), "the event retention must be above zero, or forever"),
+            (self.disable_after != Some(Duration::ZERO), "the time to disable after must be above zero, or never"),
+            (
+                self.notify.as_deref().is_none_or(ids::is_name),
+                "the organization to notify must be an id, with no spaces",
+            ),
+            (self.max_endpoints > 0, "an organization must be allowed at least one endpoint"),
+            (self.rate_limit != Some(0), "the rate limit must be above zero, or none"),
+            (
+                self.public_url.as_deref().is_none_or(is_base_url),
+                "the public URL must be such as https://hooks.example.com",
+            ),
+            (self.open_files >= 64, "the limit on open files must be at least 64"),
             (http::HeaderValue::from_str(&self.user_agent).is_ok(), "the user agent must be one line of text"),
         ];
         rules.into_iter().try_for_each(|(holds, rule)| if holds { Ok(()) } else { Err(Error::Setup(rule.into())) })
     }
+}
+
+/// The process's own limit, up to as many as the sender could use.
+fn open_file_limit() -> usize {
+    const ENOUGH: u64 = 65_536;
+    // Asked to raise it to zero, this only reads it. Windows has no such limit, and gives zero back.
+    rlimit::increase_nofile_limit(0).ok().filter(|limit| *limit > 0).unwrap_or(ENOUGH).min(ENOUGH) as usize
+}
+
+fn is_base_url(text: &str) -> bool {
+    url::Url::parse(text)
+        .is_ok_and(|url| matches!(url.scheme(), "https" | "http") && !text.contains(['?', '#', '@', ' ']))
 }

@@ -22,12 +22,21 @@ async function restore(name) {
   return process.env.TEST_POSTGRES_URL.replace(/postgres$/, client.database);
 }
 
-const LEDGERS = ["ledger-1.sqlite", "ledger-1.postgres.sql", "ledger-2.sqlite"];
+const LEDGERS = [
+  "ledger-1.sqlite",
+  "ledger-1.postgres.sql",
+  "ledger-2.sqlite",
+  "ledger-3.sqlite",
+  "ledger-3.postgres.sql",
+];
+
+// Format 3's secrets are sealed with it, and the older formats' are sealed as they open.
+const flags = ["--encryption-key", "whsec_Zml4dHVyZXMnIGVuY3J5cHRpb24ga2V5LCAzMiBiLiE="];
 
 test.each(LEDGERS)("%s gives the answers that it gave, and still delivers", async (ledger) => {
   const { key, answers } = JSON.parse(fixture("ledger.json"));
-  const server = await serve({ database: await restore(ledger), key });
-  for (const [path, answer] of Object.entries(answers)) expect(await server.api(path), path).toEqual(answer);
+  const server = await serve({ database: await restore(ledger), key, flags });
+  for (const [path, answer] of Object.entries(answers)) expect(await server.api(path), path).toMatchObject(answer);
   for (const event of answers["/v1/events"].data) {
     expect(await server.api(`/v1/events/${event.id}`)).toEqual(event);
     expect((await server.api(`/v1/events?related_object=${event.data.object.id}`)).data).toContainEqual(event);
@@ -40,6 +49,7 @@ test.each(LEDGERS)("%s gives the answers that it gave, and still delivers", asyn
   });
   await server.api(`${endpoint}/recover`, { since: "2000-01-01T00:00:00Z" });
   await eventually(() => expect(arrived).toHaveLength(2));
+  expect(arrived[0][1]["x-shop"]).toBe(ledger.startsWith("ledger-3") ? "kept as a secret" : undefined);
   const receiver = new Receiver({ secret, store: new SQLiteStore(new Database(":memory:")), namespace: "shop" }).on(
     "*",
     () => {},

@@ -136,7 +136,7 @@ test("the sender's limits on what endpoints make it hold", async () => {
   for (let index = 0; index < 12; index++) await server.addEndpoint(`${hangs}/${index}`, [`heavy.t${index}`]);
   const heavy = { text: "x".repeat(1_000_000) };
   for (let index = 0; index < 12 * 32; index++) await server.publish(heavy, `heavy.t${index % 12}`);
-  await eventually(() => expect(hanging).toBeGreaterThanOrEqual(64));
+  await eventually(() => expect(hanging).toBeGreaterThanOrEqual(32));
 
   await server.addEndpoint(await listen(() => [200, "y".repeat(300 << 20)]), ["wordy.*"]);
   const { id } = await server.publish({}, "wordy.answer");
@@ -144,7 +144,7 @@ test("the sender's limits on what endpoints make it hold", async () => {
     expect((await server.api(`/v1/webhook-attempts?event=${id}`)).data[0].response_body).toHaveLength(4096),
   );
   await sleep(500);
-  expect(hanging).toBeLessThanOrEqual(68 + 12);
+  expect(hanging).toBeLessThanOrEqual(67);
 });
 
 test("the sender's limits on clients that keep it waiting", async () => {

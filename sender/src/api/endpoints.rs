@@ -1,103 +1,155 @@
-//! Endpoints and platforms.
+//! Endpoints.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use super::call::{Answer, Call};
-use crate::{Endpoint, EndpointChange, EndpointStatus, Error, NewEndpoint, Result, parse_time, rfc3339};
+use super::call::Call;
+use super::input::Body;
+use super::reply::{List, Reply};
+use crate::ledger::idempotency::Earlier;
+use crate::model::views::{AttemptView, Deleted, EndpointView, EventsFrom, Time};
+use crate::{Actor, Endpoint, EndpointChange, EndpointStatus, NewEndpoint, Paging, Result};
 
-pub(super) async fn create(call: &Call) -> Result<Answer> {
-    let fields = call.fields()?;
-    let is_platform = match fields
-        .optional::<String>("events_from", "a string")?
-        .map(|source| source.trim().to_ascii_lowercase())
-        .as_deref()
-    {
-        None | Some("organization") => false,
-        Some("platform") => true,
-        Some(_) => return Err(Error::invalid("events_from", "must be organization or platform.")),
-    };
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = NewEndpoint)]
+pub(super) struct Creation {
+    /// HTTPS, on a public address.
+    #[schema(example = "https://example.com/hooks", max_length = 2048)]
+    url: String,
+    /// Exact types, families such as `invoice.*`, or `*`.
+    #[schema(min_items = 1)]
+    events: Vec<String>,
+    events_from: Option<EventsFrom>,
+    /// A secret to import. Without one, a new one is made.
+    secret: Option<String>,
+    description: Option<String>,
+    /// Names and values to add to each request. The values are kept as secrets are.
+    headers: Option<BTreeMap<String, String>>,
+}
+
+pub(super) async fn create(call: Arc<Call>, Body(new): Body<Creation>) -> Result<Reply<EndpointView>> {
     let new = NewEndpoint {
-        url: fields.required("url", "a string")?,
-        events: fields.required("events", "a list of strings")?,
-        is_platform,
-        secret: fields.optional("secret", "a string")?,
+        url: new.url,
+        events: new.events,
+        is_platform: new.events_from == Some(EventsFrom::Platform),
+        secret: new.secret,
+        description: new.description,
+        headers: new.headers.into_iter().flatten().collect(),
     };
-    call.actor.create_endpoint(new).await.map(with_secret)
+    call.actor.create_endpoint(new).await.map(|(endpoint, secret)| shown(endpoint, Some(secret)))
 }
 
-pub(super) async fn list(call: &Call) -> Result<Answer> {
-    Ok(call.list(call.actor.endpoints(&call.query.paging()).await?, |endpoint| view(endpoint).to_string()))
+pub(super) async fn list(call: Arc<Call>, paging: Paging) -> Result<Reply<List<EndpointView>>> {
+    Ok(Reply::list(&call, call.actor.endpoints(&paging).await?, Reply::of))
 }
 
-pub(super) async fn read(call: &Call) -> Result<Answer> {
-    Ok(answer(view(&call.actor.endpoint(&call.path[0]).await?)))
+pub(super) async fn read(call: Arc<Call>, (): ()) -> Result<Reply<EndpointView>> {
+    call.actor.endpoint(&call.path[0]).await.map(Reply::of)
 }
 
-pub(super) async fn update(call: &Call) -> Result<Answer> {
-    let fields = call.fields()?;
-    let change = EndpointChange {
-        url: fields.optional("url", "a string")?,
-        events: fields.optional("events", "a list of strings")?,
-        status: fields
-            .optional::<String>("status", "a string")?
-            .map(|status| EndpointStatus::parse(&status))
-            .transpose()?,
+/// As it is now. A secret is shown again only to the key that was shown it, and only while it signs.
+pub(super) async fn read_again(call: Arc<Call>, earlier: Earlier) -> Result<Reply<EndpointView>> {
+    let endpoint = call.actor.endpoint(&earlier.answer.subject).await?;
+    let secret = match earlier.answer.detail.filter(|_| earlier.is_own) {
+        Some(mark) => call.actor.marked_secret(&endpoint, &mark).await?,
+        None => None,
     };
-    Ok(answer(view(&call.actor.update_endpoint(&call.path[0], change).await?)))
+    Ok(shown(endpoint, secret))
 }
 
-pub(super) async fn remove(call: &Call) -> Result<Answer> {
-    call.actor.remove_endpoint(&call.path[0]).await?;
-    Ok(answer(json!({ "id": call.path[0], "object": "webhook_endpoint", "deleted": true })))
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = EndpointChange)]
+pub(super) struct Update {
+    url: Option<String>,
+    events: Option<Vec<String>>,
+    /// `active` or `paused`. Making a disabled endpoint active recovers what it missed.
+    status: Option<EndpointStatus>,
+    /// An empty one removes it.
+    description: Option<String>,
+    /// Replaces them all.
+    headers: Option<BTreeMap<String, String>>,
 }
 
-pub(super) async fn rotate_secret(call: &Call) -> Result<Answer> {
-    let overlap = call.fields()?.optional("overlap_seconds", "a whole number, 0 or more")?.map(Duration::from_secs);
-    call.actor.rotate_secret(&call.path[0], overlap).await.map(with_secret)
+pub(super) async fn update(call: Arc<Call>, Body(update): Body<Update>) -> Result<Reply<EndpointView>> {
+    let Update { url, events, status, description, headers } = update;
+    let headers = headers.map(|headers| headers.into_iter().map(|(name, value)| (name, Some(value))).collect());
+    let change = EndpointChange { url, events, status, description, headers };
+    call.actor.update_endpoint(&call.path[0], change).await.map(|endpoint| shown(endpoint, None))
 }
 
-pub(super) async fn recover(call: &Call) -> Result<Answer> {
-    let since = parse_time("since", &call.fields()?.required::<String>("since", "a time as a string")?)?;
-    let count = call.actor.recover(&call.path[0], since).await?;
-    Ok(answer(json!({ "object": "recovery", "deliveries": count, "webhook_endpoint": call.path[0] })))
+pub(super) async fn remove(call: Arc<Call>, (): ()) -> Result<Reply<Deleted>> {
+    call.actor.remove_endpoint(&call.path[0]).await.map(|()| removed(&call))
 }
 
-pub(super) async fn connect(call: &Call) -> Result<Answer> {
-    call.actor.connect(&call.path[0], &call.path[1]).await.map(|()| connection(call, true))
+pub(super) async fn removed_again(call: Arc<Call>, _: Earlier) -> Result<Reply<Deleted>> {
+    Ok(removed(&call))
 }
 
-pub(super) async fn disconnect(call: &Call) -> Result<Answer> {
-    call.actor.disconnect(&call.path[0], &call.path[1]).await.map(|()| connection(call, false))
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Rotation {
+    /// How long the old secret signs too. A day by default.
+    #[schema(maximum = 2_592_000)]
+    overlap_seconds: Option<u64>,
 }
 
-fn connection(call: &Call, is_active: bool) -> Answer {
-    answer(
-        json!({ "object": "platform_connection", "is_active": is_active, "organization": call.path[1], "platform": call.path[0] }),
-    )
+pub(super) async fn rotate_secret(call: Arc<Call>, Body(rotation): Body<Rotation>) -> Result<Reply<EndpointView>> {
+    let rotated = call.actor.rotate_secret(&call.path[0], rotation.overlap_seconds.map(Duration::from_secs)).await;
+    rotated.map(|(endpoint, secret)| shown(endpoint, Some(secret)))
 }
 
-fn view(endpoint: &Endpoint) -> Value {
-    json!({
-        "id": endpoint.id,
-        "object": "webhook_endpoint",
-        "created_at": rfc3339(endpoint.created_at),
-        "events": endpoint.events,
-        "events_from": if endpoint.is_platform { "platform" } else { "organization" },
-        "livemode": endpoint.livemode,
-        "organization": endpoint.organization,
-        "status": endpoint.status.as_str(),
-        "url": endpoint.url,
-    })
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Recover {
+    /// The failed and discarded deliveries of events from then on start their schedule again.
+    since: Time,
 }
 
-fn with_secret((endpoint, secret): (Endpoint, String)) -> Answer {
-    let mut view = view(&endpoint);
-    view["secret"] = secret.into();
-    answer(view)
+#[derive(Serialize, ToSchema)]
+pub(super) struct Recovery {
+    object: &'static str,
+    deliveries: i64,
+    webhook_endpoint: String,
 }
 
-fn answer(json: Value) -> Answer {
-    Answer::Fresh(json.to_string())
+pub(super) async fn recover(call: Arc<Call>, Body(recover): Body<Recover>) -> Result<Reply<Recovery>> {
+    call.actor.recover(&call.path[0], recover.since.0).await.map(|count| recovered(&call, count))
+}
+
+pub(super) async fn recovered_again(call: Arc<Call>, earlier: Earlier) -> Result<Reply<Recovery>> {
+    Ok(recovered(&call, earlier.answer.detail.and_then(|count| count.parse().ok()).unwrap_or(0)))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Test {
+    /// The type of the sample, which is never live.
+    #[schema(example = "invoice.paid")]
+    r#type: String,
+}
+
+pub(super) async fn test(call: Arc<Call>, Body(test): Body<Test>) -> Result<Reply<AttemptView>> {
+    call.actor.send_test(&call.path[0], &test.r#type).await.map(Reply::of)
+}
+
+fn shown(endpoint: Endpoint, secret: Option<String>) -> Reply<EndpointView> {
+    let (id, mark, mut view) =
+        (endpoint.id.clone(), secret.as_deref().map(Actor::secret_mark), EndpointView::from(endpoint));
+    view.secret = secret;
+    Reply::of(view).kept_as(&id, mark)
+}
+
+fn removed(call: &Call) -> Reply<Deleted> {
+    Reply::of(Deleted::new(&call.path[0], "webhook_endpoint"))
+}
+
+fn recovered(call: &Call, deliveries: i64) -> Reply<Recovery> {
+    let recovery = Recovery { object: "recovery", deliveries, webhook_endpoint: call.path[0].clone() };
+    Reply::of(recovery).kept_as("", Some(deliveries.to_string()))
 }

@@ -1,72 +1,117 @@
 //! Events and attempts.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::json;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
 
-use super::call::{Answer, Call};
-use crate::ledger::store::Published;
-use crate::{Attempt, AttemptFilter, Error, Event, EventFilter, Publication, Result, rfc3339};
+use super::call::{Call, header};
+use super::input::{Body, Flag, Object, Query};
+use super::reply::{List, Reply};
+use crate::ledger::idempotency::Earlier;
+use crate::model::views::{AttemptView, EventView, RequestView, Time};
+use crate::{AttemptFilter, Data, EventFilter, Paging, Publication, Result};
 
-pub(super) async fn publish(call: &Call) -> Result<Answer> {
-    call.actor.require_publisher()?;
-    let fields = call.fields()?;
-    let publication = Publication {
-        event_type: fields.required("type", "a string")?,
-        data: fields.data()?.ok_or_else(|| Error::required("data"))?,
-        request_id: fields
-            .nested("request", &["id"])?
-            .map_or(Ok(None), |request| request.optional("id", "a string or null"))?,
-        idempotency_key: call.idempotency_key.clone(),
-    };
-    Ok(match call.actor.publish_or_replay(publication).await? {
-        Published::New(event) => Answer::Fresh(event.to_json()),
-        Published::Replayed(json) => Answer::Replayed(json),
-    })
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NewEvent {
+    /// Any dotted name.
+    #[schema(example = "invoice.paid", min_length = 1, max_length = 255)]
+    r#type: String,
+    #[schema(value_type = Data)]
+    data: Object<Data>,
+    #[schema(value_type = Option<RequestView>)]
+    request: Option<Object<RequestView>>,
 }
 
-pub(super) async fn list(call: &Call) -> Result<Answer> {
-    let query = &call.query;
-    let just_after = |name| Ok::<_, Error>(query.time(name)?.map(|time| time + Duration::from_millis(1)));
+pub(super) async fn publish(call: Arc<Call>, Body(new): Body<NewEvent>) -> Result<Reply<EventView>> {
+    let publication = Publication {
+        event_type: new.r#type,
+        data: new.data.0,
+        request_id: new.request.and_then(|Object(request)| request.id),
+        idempotency_key: header(&call.headers, "Idempotency-Key")?.map(str::to_owned),
+    };
+    let (event, is_replay) = call.actor.publish_or_replay(publication).await?;
+    let mut reply = Reply::event(&event);
+    reply.0.is_replay = is_replay;
+    Ok(reply)
+}
+
+#[derive(Deserialize, IntoParams)]
+pub(super) struct Events {
+    /// One type, or a family such as `invoice.*`.
+    r#type: Option<String>,
+    /// False for events with a failed delivery, and true for all others.
+    #[param(value_type = Option<bool>)]
+    delivery_success: Option<Flag>,
+    /// `data.object.object`.
+    object_type: Option<String>,
+    /// `data.object.id`.
+    related_object: Option<String>,
+    #[serde(rename = "created_at[gt]")]
+    #[param(inline)]
+    after: Option<Time>,
+    #[serde(rename = "created_at[gte]")]
+    #[param(inline)]
+    from: Option<Time>,
+    #[serde(rename = "created_at[lt]")]
+    #[param(inline)]
+    before: Option<Time>,
+    #[serde(rename = "created_at[lte]")]
+    #[param(inline)]
+    until: Option<Time>,
+}
+
+pub(super) async fn list(
+    call: Arc<Call>,
+    (Query(query), paging): (Query<Events>, Paging),
+) -> Result<Reply<List<EventView>>> {
+    let (at, just_after) = (|Time(time)| time, |Time(time)| time + Duration::from_millis(1));
     let filter = EventFilter {
-        event_type: query.text("type"),
-        object_type: query.text("object_type"),
-        related_object: query.text("related_object"),
-        from: query.time("created_at[gte]")?.max(just_after("created_at[gt]")?),
-        before: [query.time("created_at[lt]")?, just_after("created_at[lte]")?].into_iter().flatten().min(),
-        delivery_success: query.flag("delivery_success")?,
+        event_type: query.r#type,
+        object_type: query.object_type,
+        related_object: query.related_object,
+        from: query.from.map(at).max(query.after.map(just_after)),
+        before: [query.before.map(at), query.until.map(just_after)].into_iter().flatten().min(),
+        delivery_success: query.delivery_success.map(|Flag(flag)| flag),
         ..EventFilter::default()
     };
-    Ok(call.list(call.actor.events(&filter, &query.paging()).await?, Event::to_json))
+    Ok(Reply::list(&call, call.actor.events(&filter, &paging).await?, |event| Reply::event(&event)))
 }
 
-pub(super) async fn read(call: &Call) -> Result<Answer> {
-    Ok(Answer::Fresh(call.actor.event(&call.path[0]).await?.to_json()))
+pub(super) async fn read(call: Arc<Call>, (): ()) -> Result<Reply<EventView>> {
+    Ok(Reply::event(&call.actor.event(&call.path[0]).await?))
 }
 
-pub(super) async fn resend(call: &Call) -> Result<Answer> {
-    let fields = call.fields()?;
-    let endpoint: String = fields.required("webhook_endpoint", "a string")?;
-    Ok(Answer::Fresh(call.actor.resend(&call.path[0], &endpoint, fields.data()?).await?.to_json()))
+pub(super) async fn read_again(call: Arc<Call>, _: Earlier) -> Result<Reply<EventView>> {
+    read(call, ()).await
 }
 
-pub(super) async fn attempts(call: &Call) -> Result<Answer> {
-    let filter = AttemptFilter { event: call.query.text("event"), endpoint: call.query.text("webhook_endpoint") };
-    Ok(call.list(call.actor.attempts(&filter, &call.query.paging()).await?, attempt_json))
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Resend {
+    webhook_endpoint: String,
+    /// An operator may send the resource's current state, for this attempt alone.
+    #[schema(value_type = Option<Data>)]
+    data: Option<Object<Data>>,
 }
 
-fn attempt_json(attempt: &Attempt) -> String {
-    let json = json!({
-        "id": attempt.id,
-        "object": "webhook_attempt",
-        "attempted_at": rfc3339(attempt.attempted_at),
-        "duration_ms": attempt.duration.as_millis() as u64,
-        "event": attempt.event,
-        "failure": attempt.failure.as_ref().map(|(failure, message)| json!({ "message": message, "type": failure.as_str() })),
-        "http_code": attempt.http_code,
-        "response_body": attempt.response,
-        "status": if attempt.is_success { "delivered" } else { "failed" },
-        "webhook_endpoint": attempt.endpoint,
-    });
-    json.to_string()
+pub(super) async fn resend(call: Arc<Call>, Body(resend): Body<Resend>) -> Result<Reply<EventView>> {
+    let data = resend.data.map(|Object(data)| data);
+    Ok(Reply::event(&call.actor.resend(&call.path[0], &resend.webhook_endpoint, data).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+pub(super) struct Attempts {
+    event: Option<String>,
+    webhook_endpoint: Option<String>,
+}
+
+pub(super) async fn attempts(
+    call: Arc<Call>,
+    (Query(query), paging): (Query<Attempts>, Paging),
+) -> Result<Reply<List<AttemptView>>> {
+    let filter = AttemptFilter { event: query.event, endpoint: query.webhook_endpoint };
+    Ok(Reply::list(&call, call.actor.attempts(&filter, &paging).await?, Reply::of))
 }

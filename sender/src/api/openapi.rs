@@ -1,71 +1,16 @@
-//! The OpenAPI document.
+//! The OpenAPI document. utoipa describes the types, and this lays out the table of operations.
 
-use http::Method;
 use serde_json::{Value, json};
 
-use super::operations::{Field, OPERATIONS, Operation};
-
-/// A schema's name ends in `?` if it may be null.
-const SCHEMAS: &[(&str, &[Field])] = &[
-    ("Data", &[("object", "object"), ("previous_attributes?", "object")]),
-    ("Request", &[("id?", "string?")]),
-    (
-        "Delivery",
-        &[("attempted_at", "time?"), ("http_code", "integer?"), ("status", "string"), ("webhook_endpoint", "string")],
-    ),
-    (
-        "Event",
-        &[
-            ("id", "string"),
-            ("object", "string"),
-            ("created_at", "time"),
-            ("data", "Data?"),
-            ("livemode", "boolean"),
-            ("organization", "string"),
-            ("pending_webhooks", "integer"),
-            ("request", "Request"),
-            ("type", "string"),
-            ("webhook_deliveries", "[Delivery]"),
-        ],
-    ),
-    (
-        "Endpoint",
-        &[
-            ("id", "string"),
-            ("object", "string"),
-            ("created_at", "time"),
-            ("events", "[string]"),
-            ("events_from", "string"),
-            ("livemode", "boolean"),
-            ("organization", "string"),
-            ("secret?", "string"),
-            ("status", "string"),
-            ("url", "string"),
-        ],
-    ),
-    ("Failure", &[("message", "string"), ("type", "string")]),
-    (
-        "Attempt",
-        &[
-            ("id", "string"),
-            ("object", "string"),
-            ("attempted_at", "time"),
-            ("duration_ms", "integer"),
-            ("event", "string"),
-            ("failure", "Failure?"),
-            ("http_code", "integer?"),
-            ("response_body", "string?"),
-            ("status", "string"),
-            ("webhook_endpoint", "string"),
-        ],
-    ),
-    ("Error", &[("code", "string"), ("message", "string"), ("param", "string?"), ("type", "string")]),
-];
+use super::operation::Operation;
+use super::operations::OPERATIONS;
+use super::reply::{Refusal, Schemas, reference_to};
+use crate::actor::Right;
 
 pub(super) fn document() -> Value {
-    let mut paths = json!({});
-    for operation in OPERATIONS {
-        paths[operation.path][operation.method.as_str().to_lowercase()] = describe(operation);
+    let (mut paths, mut schemas) = (json!({}), Schemas::new());
+    for operation in OPERATIONS.iter() {
+        paths[operation.path][operation.method.as_str().to_lowercase()] = describe(operation, &mut schemas);
     }
     json!({
         "openapi": "3.1.0",
@@ -74,54 +19,38 @@ pub(super) fn document() -> Value {
         "paths": paths,
         "components": {
             "securitySchemes": { "key": { "type": "http", "scheme": "bearer" } },
-            "schemas": Value::from_iter(SCHEMAS.iter().map(|(name, fields)| (*name, object(fields)))),
+            "schemas": Value::from_iter(schemas.into_iter().map(|(name, schema)| (name, json!(schema)))),
         },
     })
 }
 
-fn describe(operation: &Operation) -> Value {
-    let parameter = |place: &str, name: &str, kind| json!({ "in": place, "name": name.trim_end_matches('?'), "required": !name.ends_with('?'), "schema": schema(kind) });
-    let content = |schema| json!({ "application/json": { "schema": schema } });
+fn describe(operation: &Operation, schemas: &mut Schemas) -> Value {
+    let text = |place: &str, name: &str| json!({ "in": place, "name": name, "required": place == "path", "schema": { "type": "string", "minLength": 1 } });
     let in_path = operation.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
-    let mut parameters: Vec<_> = in_path.map(|name| parameter("path", name, "string")).collect();
-    parameters.push(parameter("header", "Organization?", "string"));
-    match operation.method {
-        Method::GET => parameters.extend(operation.all_fields().map(|(name, kind)| parameter("query", name, kind))),
-        Method::PUT => {}
-        _ => parameters.push(parameter("header", "Idempotency-Key?", "string")),
+    let mut parameters: Vec<_> = in_path.map(|name| text("path", name)).collect();
+    parameters.extend(operation.query.iter().map(|parameter| json!(parameter)));
+    parameters.push(text("header", "Organization"));
+    if operation.replay.is_some() || operation.right == Right::Publish {
+        parameters.push(text("header", "Idempotency-Key"));
     }
-    let list =
-        || object(&[("object", "string"), ("data", operation.answer), ("has_more", "boolean"), ("url", "string")]);
+    let content = |schema| json!({ "application/json": { "schema": schema } });
+    let who = match operation.right {
+        Right::Read => "For a key whose scope is full or read.",
+        Right::Change => "For a key whose scope is full.",
+        Right::Publish => "For an operator's key whose scope is full or publish.",
+        Right::Administer | Right::Monitor => "For an operator's key whose scope is full.",
+    };
     let mut described = json!({
-        "summary": operation.summary,
+        "operationId": operation.name,
+        "description": who,
         "parameters": parameters,
         "responses": {
-            "200": { "description": "Done", "content": content(if operation.answer.starts_with('[') { list() } else { schema(operation.answer) }) },
-            "default": { "description": "Refused", "content": content(object(&[("error", "Error")])) },
+            "200": { "description": "Done", "content": content((operation.answer)(schemas)) },
+            "default": { "description": "Refused", "content": content(reference_to::<Refusal>(schemas)) },
         },
     });
-    if operation.method == Method::POST {
-        described["requestBody"] = json!({ "content": content(object(operation.fields)) });
+    if let Some(body) = (operation.body)(schemas) {
+        described["requestBody"] = json!({ "content": content(body) });
     }
     described
-}
-
-fn object(fields: &[Field]) -> Value {
-    json!({
-        "type": "object",
-        "properties": Value::from_iter(fields.iter().map(|(name, kind)| (name.trim_end_matches('?'), schema(kind)))),
-        "required": Value::from_iter(fields.iter().map(|(name, _)| *name).filter(|name| !name.ends_with('?'))),
-    })
-}
-
-fn schema(kind: &str) -> Value {
-    if let Some(kind) = kind.strip_suffix('?') {
-        return json!({ "oneOf": [schema(kind), { "type": "null" }] });
-    }
-    match kind {
-        "time" => json!({ "type": "string", "format": "date-time" }),
-        _ if kind.starts_with('[') => json!({ "type": "array", "items": schema(kind.trim_matches(['[', ']'])) }),
-        _ if kind.starts_with(char::is_uppercase) => json!({ "$ref": format!("#/components/schemas/{kind}") }),
-        _ => json!({ "type": kind }),
-    }
 }

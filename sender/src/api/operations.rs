@@ -1,75 +1,44 @@
-//! Every route under `/v1`. The router, the check for unknown fields and the OpenAPI document all
-//! come from this table.
+//! Every route under `/v1`.
 
-use futures_util::future::BoxFuture;
-use http::Method;
+use std::sync::LazyLock;
 
-use super::call::{Answer, Call};
-use super::{endpoints, events};
-use crate::Result;
+use super::operation::Operation;
+use super::{endpoints, events, organizations};
+use crate::actor::Right::{Administer, Change, Publish, Read};
 
-pub(super) struct Operation {
-    pub method: Method,
-    pub path: &'static str,
-    pub summary: &'static str,
-    /// The query of a GET, or the body of anything else.
-    pub fields: &'static [Field],
-    /// The schema of the answer; `[Name]` for a list.
-    pub answer: &'static str,
-    pub run: for<'a> fn(&'a Call) -> BoxFuture<'a, Result<Answer>>,
-}
+#[rustfmt::skip]
+pub(super) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| vec![
+    // It keeps its own idempotency key, in the same transaction as its event.
+    Operation::new("publish_event", "POST /v1/events", Publish, events::publish),
+    Operation::new("list_events", "GET /v1/events", Read, events::list),
+    Operation::new("read_event", "GET /v1/events/{id}", Read, events::read),
+    Operation::new("resend_event", "POST /v1/events/{id}/resend", Change, events::resend)
+        .replayed_by(events::read_again),
+    Operation::new("list_attempts", "GET /v1/webhook-attempts", Read, events::attempts),
 
-/// A name, which ends in `?` if optional, and a schema's name.
-pub(super) type Field = (&'static str, &'static str);
+    Operation::new("create_endpoint", "POST /v1/webhook-endpoints", Change, endpoints::create)
+        .replayed_by(endpoints::read_again),
+    Operation::new("list_endpoints", "GET /v1/webhook-endpoints", Read, endpoints::list),
+    Operation::new("read_endpoint", "GET /v1/webhook-endpoints/{id}", Read, endpoints::read),
+    Operation::new("update_endpoint", "POST /v1/webhook-endpoints/{id}", Change, endpoints::update)
+        .replayed_by(endpoints::read_again),
+    Operation::new("remove_endpoint", "DELETE /v1/webhook-endpoints/{id}", Change, endpoints::remove)
+        .replayed_by(endpoints::removed_again),
+    Operation::new("rotate_secret", "POST /v1/webhook-endpoints/{id}/rotate-secret", Change, endpoints::rotate_secret)
+        .replayed_by(endpoints::read_again),
+    Operation::new("recover_deliveries", "POST /v1/webhook-endpoints/{id}/recover", Change, endpoints::recover)
+        .replayed_by(endpoints::recovered_again),
+    Operation::new("test_endpoint", "POST /v1/webhook-endpoints/{id}/test", Change, endpoints::test),
 
-pub(super) const PAGING: &[Field] =
-    &[("limit?", "integer"), ("starting_after?", "string"), ("ending_before?", "string")];
-
-impl Operation {
-    pub fn all_fields(&self) -> impl Iterator<Item = &'static Field> {
-        self.fields.iter().chain(if self.answer.starts_with('[') { PAGING } else { &[] })
-    }
-}
-
-macro_rules! operations {
-    ($($method:ident $path:literal $summary:literal { $($name:literal: $kind:literal),* } -> $answer:literal = $handler:path;)*) => {
-        pub(super) static OPERATIONS: &[Operation] = &[$(Operation {
-            method: Method::$method,
-            path: $path,
-            summary: $summary,
-            fields: &[$(($name, $kind)),*],
-            answer: $answer,
-            run: |call| Box::pin($handler(call)),
-        }),*];
-    };
-}
-
-operations! {
-    POST "/v1/events" "Publish an event"
-        { "type": "string", "data": "Data", "request?": "Request" } -> "Event" = events::publish;
-    GET "/v1/events" "List events"
-        {
-            "type?": "string", "delivery_success?": "boolean", "object_type?": "string", "related_object?": "string",
-            "created_at[gt]?": "time", "created_at[gte]?": "time", "created_at[lt]?": "time", "created_at[lte]?": "time"
-        } -> "[Event]" = events::list;
-    GET "/v1/events/{id}" "Read an event" {} -> "Event" = events::read;
-    POST "/v1/events/{id}/resend" "Make one more attempt at a delivery"
-        { "webhook_endpoint": "string", "data?": "Data" } -> "Event" = events::resend;
-    GET "/v1/webhook-attempts" "List attempts"
-        { "event?": "string", "webhook_endpoint?": "string" } -> "[Attempt]" = events::attempts;
-    POST "/v1/webhook-endpoints" "Create an endpoint"
-        { "url": "string", "events": "[string]", "events_from?": "string", "secret?": "string" } -> "Endpoint" = endpoints::create;
-    GET "/v1/webhook-endpoints" "List endpoints" {} -> "[Endpoint]" = endpoints::list;
-    GET "/v1/webhook-endpoints/{id}" "Read an endpoint" {} -> "Endpoint" = endpoints::read;
-    POST "/v1/webhook-endpoints/{id}" "Change an endpoint"
-        { "url?": "string", "events?": "[string]", "status?": "string" } -> "Endpoint" = endpoints::update;
-    DELETE "/v1/webhook-endpoints/{id}" "Remove an endpoint" {} -> "object" = endpoints::remove;
-    POST "/v1/webhook-endpoints/{id}/rotate-secret" "Give an endpoint a new secret"
-        { "overlap_seconds?": "integer" } -> "Endpoint" = endpoints::rotate_secret;
-    POST "/v1/webhook-endpoints/{id}/recover" "Send an endpoint's failed and discarded deliveries again"
-        { "since": "time" } -> "object" = endpoints::recover;
-    PUT "/v1/platforms/{platform}/organizations/{organization}" "Connect an organization to a platform"
-        {} -> "object" = endpoints::connect;
-    DELETE "/v1/platforms/{platform}/organizations/{organization}" "Disconnect an organization from a platform"
-        {} -> "object" = endpoints::disconnect;
-}
+    Operation::new("create_key", "POST /v1/keys", Administer, organizations::create_key)
+        .replayed_by(organizations::key_again),
+    Operation::new("list_keys", "GET /v1/keys", Administer, organizations::list_keys),
+    Operation::new("revoke_key", "DELETE /v1/keys/{id}", Administer, organizations::revoke_key)
+        .replayed_by(organizations::revoked_again),
+    Operation::new("create_portal_link", "POST /v1/portal-links", Administer, organizations::create_portal_link),
+    Operation::new("connect_platform", "PUT /v1/platforms/{platform}/organizations/{organization}", Administer, organizations::connect),
+    Operation::new("disconnect_platform", "DELETE /v1/platforms/{platform}/organizations/{organization}", Administer, organizations::disconnect)
+        .replayed_by(organizations::disconnected_again),
+    Operation::new("erase_organization", "DELETE /v1/organizations/{organization}", Administer, organizations::erase)
+        .replayed_by(organizations::erased_again),
+]);

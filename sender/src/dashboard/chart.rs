@@ -3,6 +3,7 @@
 use lacre::UnixTime;
 use maud::{Markup, html};
 
+use crate::db::ops::attempts::Tally;
 use crate::ledger::attempts::MAX_TALLIED;
 use crate::{Actor, Result};
 
@@ -11,10 +12,10 @@ const HEIGHT: i64 = 100;
 
 pub(super) async fn overview(actor: &Actor) -> Result<Markup> {
     let first_hour = actor.sender.now().seconds() as i64 / 3600 - (HOURS - 1);
-    let tallies = actor.hourly_tallies(UnixTime::from_seconds(first_hour.max(0) as u64 * 3600)).await?;
+    let tallies = actor.hourly_tallies(UnixTime::from_seconds(first_hour.max(0) as u64 * 3600), None).await?;
     let (failed, delivered) =
-        tallies.iter().fold((0, 0), |sums, [_, failed, delivered]| (sums.0 + failed, sums.1 + delivered));
-    let tallest = tallies.iter().map(|[_, failed, delivered]| failed + delivered).max().unwrap_or(1);
+        tallies.iter().fold((0, 0), |sums, tally| (sums.0 + tally.failed, sums.1 + tally.delivered));
+    let tallest = tallies.iter().map(|tally| tally.failed + tally.delivered).max().unwrap_or(1);
     // One failure among thousands must still show.
     let scale = |count: i64| if count == 0 { 0 } else { (count * (HEIGHT - 4) / tallest).max(2) };
     let total = failed + delivered;
@@ -29,7 +30,7 @@ pub(super) async fn overview(actor: &Actor) -> Result<Markup> {
                 figcaption.faint { @if total >= MAX_TALLIED { "The latest " (total) " attempts, by hour" } @else { "Attempts in the last 24 hours" } }
                 svg role="img" aria-label={ (delivered) " attempts delivered and " (failed) " failed" } viewBox={ "0 0 " (HOURS * 10) " " (HEIGHT) } preserveAspectRatio="none" {
                     @for hour in 0..HOURS {
-                        @let [_, failed, delivered] = tallies.iter().copied().find(|tally| tally[0] == first_hour + hour).unwrap_or_default();
+                        @let Tally { failed, delivered, .. } = tallies.iter().copied().find(|tally| tally.hour == first_hour + hour).unwrap_or_default();
                         g {
                             title { (format!("{:02}:00 UTC: {delivered} delivered, {failed} failed", (first_hour + hour).rem_euclid(24))) }
                             @for (class, bottom, height) in [("track", 0, HEIGHT), ("good", 0, scale(delivered)), ("bad", scale(delivered), scale(failed))] {

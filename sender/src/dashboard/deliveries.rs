@@ -5,7 +5,7 @@ use http::StatusCode;
 use maud::{Markup, html};
 
 use super::layout::{self, badge, empty, pager, when};
-use super::{chart, session::Visit};
+use super::{chart, visit::Visit};
 use crate::{Delivery, DeliveryStatus, Event, EventFilter, Paging, Result};
 
 const FILTERS: [&str; 4] = ["status", "endpoint", "type", "object"];
@@ -38,7 +38,7 @@ async fn content(visit: &Visit) -> Result<Markup> {
             form.filters {
                 label { "Status" select name="status" {
                     option value="" { "Any" }
-                    @for each in DeliveryStatus::ALL { option selected[status == Some(each)] { (each.as_str()) } }
+                    @for &each in DeliveryStatus::ALL { option selected[status == Some(each)] { (each.as_str()) } }
                 } }
                 label { "Endpoint" select name="endpoint" {
                     option value="" { "Any" }

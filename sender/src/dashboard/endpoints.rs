@@ -8,7 +8,7 @@ use lacre::UnixTime;
 use maud::{Markup, html};
 
 use super::layout::{self, badge, empty, pager};
-use super::session::Visit;
+use super::visit::Visit;
 use crate::{Endpoint, EndpointChange, EndpointStatus, Error, NewEndpoint, Result};
 
 const DAY: u64 = 86_400;
@@ -43,11 +43,11 @@ pub(super) async fn act(visit: Visit) -> Response {
             actor.recover(id, since).await.map(|count| format!("?recovered={count}"))
         }
         (status, _) => match EndpointStatus::parse(status) {
-            Ok(status) => actor
+            Some(status) => actor
                 .update_endpoint(id, EndpointChange { status: Some(status), ..EndpointChange::default() })
                 .await
                 .map(|_| String::new()),
-            Err(error) => Err(error),
+            None => Err(Error::invalid("action", "is not known.")),
         },
     };
     match query {

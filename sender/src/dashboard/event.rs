@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::deliveries::standing;
 use super::layout::{self, badge, empty, pager, when};
-use super::session::Visit;
+use super::visit::Visit;
 use crate::{Attempt, AttemptFilter, DeliveryStatus, Event, Result, rfc3339};
 
 pub(super) async fn page(visit: Visit) -> Response {

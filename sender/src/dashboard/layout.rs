@@ -5,7 +5,7 @@ use http::StatusCode;
 use lacre::UnixTime;
 use maud::{DOCTYPE, Markup, html};
 
-use super::session::{Base, Visit};
+use super::visit::{Base, Visit};
 use crate::{Error, Page, Paging, Result, rfc3339};
 
 const PAGE_SIZE: usize = 25;

@@ -6,15 +6,19 @@ mod deliveries;
 mod endpoints;
 mod event;
 mod layout;
+mod portal;
 mod session;
+mod visit;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::map_response;
 use axum::response::Response;
 use axum::routing::{get, post};
-use http::HeaderValue;
-use http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
+use http::header::{
+    CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS,
+};
+use http::{HeaderValue, StatusCode};
 
 use crate::Sender;
 
@@ -27,6 +31,7 @@ pub(crate) fn router(sender: Sender) -> Router {
         .route("/", get(deliveries::page))
         .route("/sign-in", post(session::sign_in))
         .route("/sign-out", post(session::sign_out))
+        .route("/portal/{token}", get(portal::page).post(portal::follow))
         .route("/events/{id}", get(event::page))
         .route("/events/{id}/resend", post(event::resend))
         .route("/endpoints", get(endpoints::page).post(endpoints::create))
@@ -46,5 +51,8 @@ async fn harden(mut response: Response) -> Response {
         (CACHE_CONTROL, "no-store"),
     ];
     response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    if response.status() == StatusCode::TOO_MANY_REQUESTS {
+        response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("1"));
+    }
     response
 }

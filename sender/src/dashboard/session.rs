@@ -1,65 +1,20 @@
 //! Who is visiting, and whether a form is really theirs.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 
-use axum::extract::{FromRequest, FromRequestParts, NestedPath, Query, RawPathParams, Request, State};
+use axum::extract::{FromRequest, Query, RawPathParams, Request, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Form, RequestPartsExt};
 use http::header::{COOKIE, HOST, ORIGIN, SET_COOKIE};
-use http::request::Parts;
 use http::{HeaderMap, StatusCode};
-use maud::{Markup, html};
+use maud::html;
 
 use super::layout;
+use super::visit::{Base, Visit, proof};
 use crate::ledger::sessions::SESSION_LIFE;
-use crate::{Actor, Error, Sender, ids};
+use crate::{Error, Sender};
 
 const COOKIE_NAME: &str = "lacre_session=";
-
-/// Where the router is mounted.
-pub(super) struct Base(String);
-
-impl Base {
-    pub fn link(&self, path: &str) -> String {
-        if path == "/" && !self.0.is_empty() { self.0.clone() } else { format!("{}{path}", self.0) }
-    }
-}
-
-impl FromRequestParts<Sender> for Base {
-    type Rejection = Infallible;
-
-    async fn from_request_parts(parts: &mut Parts, _: &Sender) -> Result<Self, Infallible> {
-        let nested = parts.extract::<NestedPath>().await.ok();
-        Ok(Self(nested.map(|path| path.as_str().trim_end_matches('/').to_owned()).unwrap_or_default()))
-    }
-}
-
-/// A request from someone who is signed in. For a POST, it came from one of our own forms.
-pub(super) struct Visit {
-    pub actor: Actor,
-    pub base: Base,
-    /// The `{id}` in the path.
-    pub id: String,
-    token: String,
-    values: HashMap<String, String>,
-}
-
-impl Visit {
-    /// A value of the query or the form, unless it is blank.
-    pub fn value(&self, name: &str) -> Option<&str> {
-        self.values.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
-    }
-
-    pub fn form(&self, path: &str, content: Markup) -> Markup {
-        html! {
-            form method="post" action=(self.base.link(path)) {
-                input type="hidden" name="proof" value=(proof(&self.token));
-                (content)
-            }
-        }
-    }
-}
 
 impl FromRequest<Sender> for Visit {
     type Rejection = Response;
@@ -74,8 +29,8 @@ impl FromRequest<Sender> for Visit {
             .unwrap_or_default()
             .to_owned();
         let actor = sender.resume_session(&token).await.map_err(|error| match error {
-            Error::Refused { .. } if parts.uri.path() == "/" => sign_in_page(&base, None),
-            Error::Refused { .. } => Redirect::to(&base.link("/")).into_response(),
+            Error::Refused { status: 401, .. } if parts.uri.path() == "/" => sign_in_page(&base, None),
+            Error::Refused { status: 401, .. } => Redirect::to(&base.link("/")).into_response(),
             _ => sign_in_page(&base, Some(&error)),
         })?;
         let params = parts.extract::<RawPathParams>().await.map_err(IntoResponse::into_response)?;
@@ -97,13 +52,8 @@ impl FromRequest<Sender> for Visit {
     }
 }
 
-/// Only a page of this session can know it.
-fn proof(token: &str) -> String {
-    ids::digest(&[b"form", token.as_bytes()])
-}
-
 /// A browser says where a form came from. Anything else has no cookie to be tricked with.
-fn is_same_origin(headers: &HeaderMap) -> bool {
+pub(super) fn is_same_origin(headers: &HeaderMap) -> bool {
     let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
     match (text("sec-fetch-site"), text(ORIGIN.as_str())) {
         (Some(site), _) => site == "same-origin",
@@ -112,7 +62,7 @@ fn is_same_origin(headers: &HeaderMap) -> bool {
     }
 }
 
-fn foreign_form() -> Error {
+pub(super) fn foreign_form() -> Error {
     Error::forbidden(None, "This form came from another site, or from an old page. Reload and try again.")
 }
 
@@ -124,21 +74,27 @@ pub(super) async fn sign_in(
 ) -> Response {
     let key = form.get("key").map_or("", String::as_str);
     let token = if is_same_origin(&headers) { sender.sign_in(key).await } else { Err(foreign_form()) };
-    let is_https = headers.get(ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
     match token {
-        Ok(token) => enter(&base, &token, SESSION_LIFE.as_secs(), is_https),
+        Ok(token) => enter(&sender, &base, &headers, &token),
         Err(error) => sign_in_page(&base, Some(&error)),
     }
 }
 
 pub(super) async fn sign_out(visit: Visit) -> Response {
     match visit.actor.sender.sign_out(&visit.token).await {
-        Ok(()) => enter(&visit.base, "", 0, false),
+        Ok(()) => go_home_with_cookie(&visit.base, "", 0, false),
         Err(error) => layout::failure(&visit, &error),
     }
 }
 
-fn enter(base: &Base, token: &str, seconds: u64, is_https: bool) -> Response {
+/// The cookie is Secure if the browser says that it came over HTTPS or, failing that, if the proxy or the settings do.
+pub(super) fn enter(sender: &Sender, base: &Base, headers: &HeaderMap, token: &str) -> Response {
+    let scheme = headers.get(ORIGIN).or(headers.get("x-forwarded-proto")).and_then(|value| value.to_str().ok());
+    let is_https = scheme.or(sender.0.settings.public_url.as_deref()).is_some_and(|text| text.starts_with("https"));
+    go_home_with_cookie(base, token, SESSION_LIFE.as_secs(), is_https)
+}
+
+fn go_home_with_cookie(base: &Base, token: &str, seconds: u64, is_https: bool) -> Response {
     let (home, secure) = (base.link("/"), if is_https { "; Secure" } else { "" });
     let cookie = format!("{COOKIE_NAME}{token}; Path={home}; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}");
     ([(SET_COOKIE, cookie)], Redirect::to(&home)).into_response()

@@ -1,19 +1,24 @@
 //! What this process holds for each endpoint. It does no I/O, and takes the time as an argument.
+//!
+//! A delivery goes through it in this order:
+//!
+//! 1. [`reserve`](Lanes::reserve) room for it, and claim it in the database.
+//! 2. [`admit`](Lanes::admit) it. That, `finish` and [`tick`](Lanes::tick) each give the jobs to start now.
+//! 3. [`finish`](Lanes::finish) it when its attempt ends, or [`postpone`](Lanes::postpone) it.
+//! 4. [`forget`](Lanes::forget) its lease once the database has the result, or has it back from `released`.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap, VecDeque};
-use std::mem::take;
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::Duration;
 
 use lacre::UnixTime;
+use lacre::send::Response;
 
-use super::{Finished, Job};
-use crate::ledger::queue::Lease;
+use super::budget::{Budget, Demand, Ticket};
+use crate::model::lease::Lease;
 
-/// Past either of these, an endpoint that has not answered gets one delivery at a time. Those that
-/// answer go on until twice as much is held, so endpoints that hang cannot take it all from them.
-const MAX_HELD: usize = 8192;
-const MAX_HELD_BYTES: usize = 64 * 1024 * 1024;
+/// Results pile up while the database is down. Past this many leases, nothing more is taken on.
+const MAX_LEASES: usize = 16_384;
 
 /// How many claims an endpoint may earn beyond those in flight, at one for each answer.
 const MAX_AHEAD: usize = 512;
@@ -21,9 +26,32 @@ const MAX_AHEAD: usize = 512;
 /// The most that one transaction claims.
 const MAX_CLAIMED: usize = 256;
 
-#[derive(Default)]
-struct Lane {
-    waiting: VecDeque<Job>,
+const POSTPONEMENT: Duration = Duration::from_secs(1);
+
+/// A claimed delivery, as far as a lane cares.
+pub(crate) trait Claimed {
+    fn lease(&self) -> Lease;
+    /// Whether its endpoint or its route has changed since it was claimed.
+    fn is_stale(&self) -> bool;
+}
+
+pub(crate) struct Lanes<J> {
+    concurrency: usize,
+    budget: Budget,
+    lanes: HashMap<i64, Lane<J>>,
+    /// By event and endpoint, each lease whose end is not in the database yet.
+    held: HashMap<(i64, i64), Held>,
+    /// Endpoints that may have due deliveries in the database, each with the last one that found no room.
+    backlogged: BTreeMap<i64, Option<Demand>>,
+    /// The endpoint that was claimed for last, so that each has its turn.
+    last_served: i64,
+    is_open: bool,
+    /// Leases to give back.
+    pub released: Vec<Lease>,
+}
+
+struct Lane<J> {
+    waiting: VecDeque<J>,
     in_flight: usize,
     ahead: usize,
     /// After an overload: the last pause, and when it ends. Until another answer comes, one request
@@ -33,69 +61,90 @@ struct Lane {
 
 struct Held {
     lease: Lease,
-    bytes: usize,
     /// A newer claim on the same delivery, made after a recovery or an outage. It goes back once this
-    /// one is settled, so that the two never run together.
+    /// one is forgotten, so that the two never run together.
     successor: Option<Lease>,
 }
 
-#[derive(Default)]
-pub(super) struct Lanes {
-    concurrency: usize,
-    lanes: HashMap<i64, Lane>,
-    /// By event and endpoint, each lease that has yet to be settled in the database.
-    held: HashMap<(i64, i64), Held>,
-    held_bytes: usize,
-    /// Endpoints that may have due deliveries in the database.
-    backlogged: BTreeSet<i64>,
-    /// The endpoint that was claimed for last, so that each has its turn.
-    last_served: i64,
-    routing: i64,
-    pub is_open: bool,
-    pub finished: Vec<Finished>,
-    /// Leases to give back.
-    pub released: Vec<Lease>,
+impl<J> Default for Lane<J> {
+    fn default() -> Self {
+        Self { waiting: VecDeque::new(), in_flight: 0, ahead: 0, pause: None }
+    }
 }
 
-impl Lanes {
-    pub fn new(concurrency: usize) -> Self {
-        Self { concurrency, ..Self::default() }
+impl<J: Claimed> Lanes<J> {
+    /// They start closed.
+    pub fn new(concurrency: usize, sockets: usize) -> Self {
+        Self {
+            concurrency,
+            budget: Budget::new(sockets),
+            lanes: HashMap::new(),
+            held: HashMap::new(),
+            backlogged: BTreeMap::new(),
+            last_served: 0,
+            is_open: false,
+            released: Vec::new(),
+        }
     }
 
-    /// None while there is a backlog, which new events must not starve.
-    pub fn room_for_new(&self, endpoint: i64) -> usize {
-        if self.backlogged.contains(&endpoint) { 0 } else { self.room(endpoint) }
+    pub fn open(&mut self) {
+        self.is_open = true;
+    }
+
+    /// Takes on nothing more, and gives back what has not started.
+    pub fn close(&mut self) {
+        self.is_open = false;
+        for lane in self.lanes.values_mut() {
+            self.released.extend(lane.waiting.drain(..).map(|job| job.lease()));
+        }
+    }
+
+    /// For a delivery that is due in the database. If there is no room, its endpoint is backlogged until there is.
+    pub fn reserve(&mut self, demand: Demand) -> Option<Ticket> {
+        let ticket = self.take_ticket(demand);
+        if ticket.is_none() {
+            self.backlogged.insert(demand.endpoint, Some(demand));
+        }
+        ticket
+    }
+
+    /// For a delivery that is being published. There is no room behind a backlog, which it must not starve.
+    pub fn reserve_new(&self, demand: Demand) -> Option<Ticket> {
+        if self.backlogged.contains_key(&demand.endpoint) { None } else { self.take_ticket(demand) }
+    }
+
+    fn take_ticket(&self, demand: Demand) -> Option<Ticket> {
+        if self.room(demand.endpoint) > 0 { self.budget.take(demand) } else { None }
     }
 
     fn room(&self, endpoint: i64) -> usize {
-        let (busy, ahead, is_slowed) = self
-            .lanes
-            .get(&endpoint)
-            .map_or((0, 0, false), |lane| (lane.waiting.len() + lane.in_flight, lane.ahead, lane.pause.is_some()));
-        let limit = match (self.held.len() / MAX_HELD).max(self.held_bytes / MAX_HELD_BYTES) {
-            0 if !is_slowed => self.concurrency + ahead,
-            1 if !is_slowed && ahead > 0 => self.concurrency,
-            _ => 1,
+        let limit = match self.lanes.get(&endpoint) {
+            _ if !self.is_open || self.held.len() >= MAX_LEASES => 0,
+            Some(Lane { pause: Some(_), .. }) => 1,
+            lane => self.concurrency + lane.map_or(0, |lane| lane.ahead),
         };
-        // Results pile up while the database is down, and then nothing more is taken on.
-        if self.is_open && self.finished.len() < MAX_HELD { limit.saturating_sub(busy) } else { 0 }
+        limit.saturating_sub(self.budget.deliveries_held(endpoint))
     }
 
-    pub fn note_backlogs(&mut self, endpoints: &[i64]) {
+    fn room_for_backlog(&self, endpoint: i64, refused: Option<&Demand>) -> usize {
+        if refused.is_none_or(|demand| self.budget.has_room(demand)) { self.room(endpoint) } else { 0 }
+    }
+
+    pub fn note_backlogs(&mut self, endpoints: impl IntoIterator<Item = i64>) {
         if self.is_open {
-            self.backlogged.extend(endpoints);
+            endpoints.into_iter().for_each(|endpoint| _ = self.backlogged.entry(endpoint).or_default());
         }
     }
 
     /// How many to claim for which endpoints. They count as caught up until told otherwise.
     pub fn take_wanted(&mut self) -> Vec<(i64, usize)> {
-        let (mut wanted, mut budget) = (Vec::new(), MAX_CLAIMED);
-        for &endpoint in self.backlogged.range(self.last_served + 1..).chain(self.backlogged.range(..=self.last_served))
-        {
-            let count = self.room(endpoint).min(budget);
+        let (mut wanted, mut left) = (Vec::new(), MAX_CLAIMED);
+        let in_turn = self.backlogged.range(self.last_served + 1..).chain(self.backlogged.range(..=self.last_served));
+        for (&endpoint, refused) in in_turn {
+            let count = self.room_for_backlog(endpoint, refused.as_ref()).min(left);
             wanted.extend((count > 0).then_some((endpoint, count)));
-            budget -= count;
-            if budget == 0 {
+            left -= count;
+            if left == 0 {
                 break;
             }
         }
@@ -106,102 +155,106 @@ impl Lanes {
         wanted
     }
 
-    /// Queues claimed jobs, and gives those to start now.
-    pub fn admit(&mut self, jobs: Vec<Job>, now: UnixTime) -> Vec<Job> {
+    pub fn admit(&mut self, jobs: Vec<J>, now: UnixTime) -> Vec<J> {
         let mut starting = Vec::new();
         for job in jobs {
-            let lease @ Lease { event, endpoint, .. } = job.lease;
-            self.note_routing(job.version);
-            if let Some(held) = self.held.get_mut(&(event, endpoint)) {
-                held.successor = Some(lease);
-                continue;
+            let lease = job.lease();
+            match self.held.entry((lease.event, lease.endpoint)) {
+                Entry::Occupied(mut held) => held.get_mut().successor = Some(lease),
+                Entry::Vacant(place) => {
+                    place.insert(Held { lease, successor: None });
+                    self.lanes.entry(lease.endpoint).or_default().waiting.push_back(job);
+                    self.advance(lease.endpoint, now, &mut starting);
+                }
             }
-            self.held.insert((event, endpoint), Held { lease, bytes: job.payload.len(), successor: None });
-            self.held_bytes += job.payload.len();
-            if !self.is_open || job.version < self.routing {
-                self.released.push(lease);
-                continue;
-            }
-            self.lanes.entry(endpoint).or_default().waiting.push_back(job);
-            self.advance(endpoint, now, &mut starting);
         }
         starting
     }
 
-    /// Takes a result, and gives the jobs to start in its place.
-    pub fn finish(&mut self, finished: Finished, now: UnixTime) -> Vec<Job> {
-        let (endpoint, exchange) = (finished.target.endpoint.seq, &finished.exchange);
+    /// Takes the answer to an attempt that `began` then.
+    pub fn finish(&mut self, endpoint: i64, response: &Response, began: UnixTime, now: UnixTime) -> Vec<J> {
         let lane = self.lanes.entry(endpoint).or_default();
         lane.in_flight -= 1;
-        lane.ahead = if exchange.response.status.is_some() { (lane.ahead + 1).min(MAX_AHEAD) } else { 0 };
+        lane.ahead = if response.status.is_some() { (lane.ahead + 1).min(MAX_AHEAD) } else { 0 };
         // A request that was already in flight when the pause began says nothing new.
-        if lane.pause.is_none_or(|(_, end)| exchange.began >= end) {
+        if lane.pause.is_none_or(|(_, end)| began >= end) {
             let last = lane.pause.map_or(Duration::ZERO, |(length, _)| length);
-            lane.pause = exchange.response.pause(last).map(|length| (length, now + length));
+            lane.pause = response.pause(last).map(|length| (length, now + length));
         }
-        self.finished.push(finished);
         let mut starting = Vec::new();
         self.advance(endpoint, now, &mut starting);
         starting
     }
 
-    /// Gives the jobs whose pause has ended, and forgets idle lanes.
-    pub fn tick(&mut self, now: UnixTime) -> Vec<Job> {
+    /// Takes back a job that could not be attempted. It is first in its lane again after a second.
+    pub fn postpone(&mut self, job: J, now: UnixTime) {
+        let endpoint = job.lease().endpoint;
+        let lane = self.lanes.entry(endpoint).or_default();
+        lane.in_flight -= 1;
+        lane.pause = Some((POSTPONEMENT, now + POSTPONEMENT));
+        lane.waiting.push_front(job);
+        self.advance(endpoint, now, &mut Vec::new());
+    }
+
+    /// Starts the jobs whose pause has ended, gives back the stale ones, and drops idle lanes.
+    pub fn tick(&mut self, now: UnixTime) -> Vec<J> {
         let mut starting = Vec::new();
         for endpoint in self.lanes.keys().copied().collect::<Vec<_>>() {
             self.advance(endpoint, now, &mut starting);
         }
-        let is_remembered = |lane: &Lane| lane.pause.is_some_and(|(length, end)| now < end + length);
+        let is_remembered = |lane: &Lane<J>| lane.pause.is_some_and(|(length, end)| now < end + length);
         self.lanes.retain(|_, lane| lane.in_flight > 0 || !lane.waiting.is_empty() || is_remembered(lane));
         starting
     }
 
-    fn advance(&mut self, endpoint: i64, now: UnixTime, starting: &mut Vec<Job>) {
+    fn advance(&mut self, endpoint: i64, now: UnixTime, starting: &mut Vec<J>) {
         let Some(lane) = self.lanes.get_mut(&endpoint) else { return };
+        // If the clock has stepped back, a pause must still not outlast its length.
+        lane.pause = lane.pause.map(|(length, end)| (length, end.min(now + length)));
         let limit = lane.pause.map_or(self.concurrency, |(_, end)| usize::from(now >= end));
-        let count = limit.saturating_sub(lane.in_flight).min(lane.waiting.len());
-        lane.in_flight += count;
-        starting.extend(lane.waiting.drain(..count));
-    }
-
-    /// What is waiting goes back, to be claimed again and so checked again.
-    pub fn note_routing(&mut self, version: i64) {
-        if version > self.routing {
-            self.routing = version;
-            self.release_waiting();
-        }
-    }
-
-    pub fn release_waiting(&mut self) {
-        for lane in self.lanes.values_mut() {
-            self.released.extend(take(&mut lane.waiting).into_iter().map(|job| job.lease));
-        }
-    }
-
-    /// The database has these leases' results, or has them back.
-    pub fn settle(&mut self, leases: impl Iterator<Item = Lease>) {
-        for lease in leases {
-            if let Entry::Occupied(held) = self.held.entry((lease.event, lease.endpoint))
-                && held.get().lease == lease
-            {
-                let held = held.remove();
-                self.held_bytes -= held.bytes;
-                self.released.extend(held.successor);
+        loop {
+            // A stale job goes back, to be claimed again and so checked again.
+            if let Some(job) = lane.waiting.pop_front_if(|job| !self.is_open || job.is_stale()) {
+                self.released.push(job.lease());
+            } else if let Some(job) = lane.waiting.pop_front_if(|_| lane.in_flight < limit) {
+                lane.in_flight += 1;
+                starting.push(job);
+            } else {
+                return;
             }
         }
     }
 
+    pub fn forget(&mut self, leases: impl Iterator<Item = Lease>) {
+        for lease in leases {
+            if let Entry::Occupied(held) = self.held.entry((lease.event, lease.endpoint))
+                && held.get().lease == lease
+            {
+                self.released.extend(held.remove().successor);
+            }
+        }
+    }
+
+    /// The leases to renew.
     pub fn held(&self) -> Vec<Lease> {
         self.held.values().map(|held| held.successor.unwrap_or(held.lease)).collect()
     }
 
-    /// Whether there is something for the loop to claim or to give back.
+    pub fn waiting(&self) -> impl Iterator<Item = &J> {
+        self.lanes.values().flat_map(|lane| &lane.waiting)
+    }
+
+    /// Whether there is something to claim or to give back.
     pub fn needs_turn(&self) -> bool {
-        !self.released.is_empty() || self.backlogged.iter().any(|&endpoint| self.room(endpoint) > 0)
+        let has_room = |(&endpoint, refused): (_, &Option<_>)| self.room_for_backlog(endpoint, refused.as_ref()) > 0;
+        !self.released.is_empty() || self.backlogged.iter().any(has_room)
     }
 
     /// Whether all that is left, if anything, waits for a pause to end.
     pub fn is_quiet(&self) -> bool {
-        self.finished.is_empty() && !self.needs_turn() && self.lanes.values().all(|lane| lane.in_flight == 0)
+        !self.needs_turn() && self.lanes.values().all(|lane| lane.in_flight == 0)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,21 +1,27 @@
-//! One signed POST.
+//! One signed POST. It follows no redirect and uses no proxy, which would dial an address that the guard never saw.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use http::HeaderValue;
-use http::header::{CONTENT_TYPE, RETRY_AFTER};
+use http::header::RETRY_AFTER;
+use http::uri::Scheme;
+use http_body_util::{BodyExt, Full};
+use hyper_rustls::HttpsConnector;
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use lacre::UnixTime;
 use lacre::send::Response;
-use lacre::{Code, UnixTime};
-use reqwest::{Certificate, Client, redirect, retry};
 
-use super::failure::{Failure, classify, root_cause};
+use super::destination::Destination;
+use super::fault::{Fault, classify};
 use super::guard::Guard;
-use crate::routing::Target;
-use crate::{AddressPolicy, Error, Result, Settings};
+use super::retry_after::wait_asked;
+use super::tls::tls_config;
+use crate::model::attempt::KEPT_RESPONSE_BYTES;
+use crate::{Failure, Result, Settings};
 
-const KEPT_BYTES: usize = 4096;
+const MAX_RESPONSE_HEAD_BYTES: usize = 64 * 1024;
 
 /// What came of an attempt.
 pub(crate) struct Exchange {
@@ -28,95 +34,90 @@ pub(crate) struct Exchange {
 
 pub(super) struct Transport {
     /// Two, since an address that is public may be dialled only over TLS.
-    plain: Client,
-    encrypted: Client,
-    addresses: AddressPolicy,
+    plain: Client<HttpConnector<Guard>, Full<Bytes>>,
+    encrypted: Client<HttpsConnector<HttpConnector<Guard>>, Full<Bytes>>,
     timeout: Duration,
 }
 
 impl Transport {
     pub fn new(settings: &Settings) -> Result<Self> {
-        let roots = Certificate::from_pem_bundle(&settings.extra_roots).ok();
-        let roots = roots.filter(|roots| !roots.is_empty() || settings.extra_roots.is_empty());
-        let roots = roots.ok_or_else(|| Error::Setup("the CA file holds no PEM certificate".into()))?;
-        let builder = |is_encrypted| {
+        let connector = |is_encrypted| {
             let guard =
                 Guard { resolver: settings.resolver.clone(), addresses: settings.addresses.clone(), is_encrypted };
-            // A proxy or a redirect would dial an address that the guard never saw.
-            Client::builder()
-                .no_proxy()
-                .redirect(redirect::Policy::none())
-                .retry(retry::never())
-                .dns_resolver(Arc::new(guard))
-                .user_agent(&settings.user_agent)
-                // Below the five seconds after which Node and uvicorn hang up, to not reuse a dying connection.
-                .pool_idle_timeout(Duration::from_secs(4))
+            let mut connector = HttpConnector::new_with_resolver(guard);
+            connector.enforce_http(!is_encrypted);
+            connector.set_nodelay(true);
+            // Shared among a host's addresses, so that one that is silent leaves time for the next.
+            connector.set_connect_timeout(Some(settings.timeout + Duration::from_secs(1)));
+            connector
         };
-        let unusable = |error: reqwest::Error| Error::Setup(format!("cannot set up TLS: {}", root_cause(&error)));
+        let mut builder = Client::builder(TokioExecutor::new());
+        builder
+            .pool_timer(TokioTimer::new())
+            // Below the five seconds after which Node and uvicorn hang up, to not reuse a dying connection.
+            .pool_idle_timeout(Duration::from_secs(4))
+            // A payload is then sent from where it is, and not copied for each connection.
+            .http1_writev(true)
+            .http1_max_buf_size(MAX_RESPONSE_HEAD_BYTES)
+            // An endpoint that answered 200 has the event, however untidy its headers are.
+            .http1_allow_spaces_after_header_name_in_responses(true)
+            .http1_allow_obsolete_multiline_headers_in_responses(true)
+            .http1_ignore_invalid_headers_in_responses(true);
+        let encrypted = HttpsConnector::from((connector(true), tls_config(&settings.extra_roots)?));
         Ok(Self {
-            plain: builder(false).tls_certs_only([]).build().map_err(unusable)?,
-            encrypted: builder(true).tls_certs_merge(roots).build().map_err(unusable)?,
-            addresses: settings.addresses.clone(),
+            plain: builder.build(connector(false)),
+            encrypted: builder.build(encrypted),
             timeout: settings.timeout,
         })
     }
 
-    pub async fn send(&self, target: &Target, event_id: &str, payload: Bytes, now: UnixTime) -> Exchange {
-        let began = Instant::now();
-        let mut exchange = Exchange {
-            began: now,
-            duration: Duration::ZERO,
-            response: Response::default(),
-            body: Vec::new(),
-            failure: None,
-        };
-        let result = tokio::time::timeout(self.timeout, self.post(target, event_id, payload, &mut exchange)).await;
-        let result = result.unwrap_or_else(|_| Err((Failure::Timeout, format!("no answer in {:?}.", self.timeout))));
+    /// The error is a fault of the sender's own, for which the endpoint is not to blame.
+    pub async fn send(
+        &self,
+        to: &Destination,
+        event_id: &str,
+        payload: Bytes,
+        now: UnixTime,
+    ) -> Result<Exchange, String> {
+        let (began, response) = (Instant::now(), Response::default());
+        let mut exchange = Exchange { began: now, duration: Duration::ZERO, response, body: Vec::new(), failure: None };
+        let result = tokio::time::timeout(self.timeout, self.post(to, event_id, payload, &mut exchange)).await;
+        let timed_out = |_| Err(Fault::Theirs(Failure::Timeout, format!("no answer in {:?}.", self.timeout)));
         // Once the status has come, the endpoint has spoken, whatever becomes of the body.
-        exchange.failure = result.err().filter(|_| exchange.response.status.is_none());
+        exchange.failure = match result.unwrap_or_else(timed_out).err().filter(|_| exchange.response.status.is_none()) {
+            Some(Fault::Ours(reason)) => return Err(reason),
+            Some(Fault::Theirs(failure, message)) => Some((failure, message)),
+            None => None,
+        };
         exchange.duration = began.elapsed();
-        exchange
+        Ok(exchange)
     }
 
     async fn post(
         &self,
-        target: &Target,
+        to: &Destination,
         event_id: &str,
         payload: Bytes,
         exchange: &mut Exchange,
-    ) -> Result<(), (Failure, String)> {
-        let now = exchange.began;
-        let mut headers =
-            target.signer(now).and_then(|signer| signer.headers(event_id, now, &payload)).map_err(|error| {
-                let legacy =
-                    "the secret is a retired chargefy_whs_ one. Rotate it, then recover the endpoint's deliveries.";
-                (Failure::Signing, if error.code() == Code::SecretLegacy { legacy } else { error.message() }.to_owned())
-            })?;
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        let url = target.url(&self.addresses).map_err(|reason| (Failure::BlockedAddress, reason))?;
-        let client = if url.scheme() == "https" { &self.encrypted } else { &self.plain };
-
-        let mut response =
-            client.post(url).headers(headers).body(payload).send().await.map_err(|error| classify(&error))?;
-        let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| wait_asked(value.to_str().ok()?, now));
-        exchange.response = Response { status: Some(response.status().as_u16()), retry_after };
-        while exchange.body.len() < KEPT_BYTES
-            && let Ok(Some(chunk)) = response.chunk().await
+    ) -> Result<(), Fault> {
+        let answer = {
+            let request = to.request(event_id, payload, exchange.began)?;
+            let is_encrypted = request.uri().scheme() == Some(&Scheme::HTTPS);
+            if is_encrypted { self.encrypted.request(request) } else { self.plain.request(request) }
+        };
+        let mut body = {
+            let (head, body) = answer.await.map_err(|error| classify(&error))?.into_parts();
+            let retry_after =
+                head.headers.get(RETRY_AFTER).and_then(|value| wait_asked(value.to_str().ok()?, exchange.began));
+            exchange.response = Response { status: Some(head.status.as_u16()), retry_after };
+            body
+        };
+        while exchange.body.len() < KEPT_RESPONSE_BYTES
+            && let Some(Ok(frame)) = body.frame().await
         {
-            exchange.body.extend_from_slice(&chunk[..chunk.len().min(KEPT_BYTES - exchange.body.len())]);
+            let chunk = frame.into_data().unwrap_or_default();
+            exchange.body.extend_from_slice(&chunk[..chunk.len().min(KEPT_RESPONSE_BYTES - exchange.body.len())]);
         }
         Ok(())
     }
-}
-
-/// `Retry-After` is seconds or a date.
-fn wait_asked(value: &str, now: UnixTime) -> Option<Duration> {
-    let value = value.trim();
-    if !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Some(Duration::from_secs(value.parse().unwrap_or(u64::MAX)));
-    }
-    httpdate::parse_http_date(value)
-        .ok()?
-        .duration_since(SystemTime::UNIX_EPOCH + Duration::from_millis(now.millis()))
-        .ok()
 }

@@ -1,214 +1,158 @@
-use lacre::UnixTime;
-use lacre::receive::check_pattern;
+//! Making, reading, changing and removing endpoints.
 
-use super::secrets::{check_secret, new_secret};
-use crate::db::{Query, Row, Sql, row};
-use crate::routing::Target;
-use crate::{Actor, Error, Page, Paging, Result, ids};
-
-pub(super) const COLUMNS: &str =
-    "seq, id, organization, livemode, url, events, is_platform, status, secrets, created_at";
-
-const MAX_PATTERNS: usize = 200;
-
-/// Where events are sent.
-#[derive(Clone, Debug)]
-pub struct Endpoint {
-    pub(crate) seq: i64,
-    /// `we_…`.
-    pub id: String,
-    /// Whose it is.
-    pub organization: String,
-    /// Whether it gets live or test events.
-    pub livemode: bool,
-    /// Where it is.
-    pub url: String,
-    /// The types that it subscribes to: exact, `prefix.*` or `*`.
-    pub events: Vec<String>,
-    /// Whether it gets connected organizations' events, and not its own organization's.
-    pub is_platform: bool,
-    /// Whether it is being sent to.
-    pub status: EndpointStatus,
-    /// When it was made.
-    pub created_at: UnixTime,
-}
-
-/// Whether an endpoint is being sent to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EndpointStatus {
-    /// It is.
-    Active,
-    /// Its deliveries are discarded, to be recovered later.
-    Paused,
-}
-
-impl EndpointStatus {
-    /// As the API spells it.
-    pub fn as_str(self) -> &'static str {
-        if self == Self::Active { "active" } else { "paused" }
-    }
-
-    pub(crate) fn parse(text: &str) -> Result<Self> {
-        let known =
-            [Self::Active, Self::Paused].into_iter().find(|status| status.as_str().eq_ignore_ascii_case(text.trim()));
-        known.ok_or_else(|| Error::invalid("status", "must be active or paused."))
-    }
-}
-
-/// An endpoint to make.
-#[derive(Clone, Default)]
-pub struct NewEndpoint {
-    /// HTTPS, on a public address.
-    pub url: String,
-    /// Exact types, `prefix.*` or `*`.
-    pub events: Vec<String>,
-    /// To get connected organizations' events, in place of the organization's own.
-    pub is_platform: bool,
-    /// A secret to import. Without one, a new one is made.
-    pub secret: Option<String>,
-}
-
-impl NewEndpoint {
-    /// For the organization's own events, with a new secret.
-    pub fn new(url: impl Into<String>, events: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { url: url.into(), events: events.into_iter().map(Into::into).collect(), ..Self::default() }
-    }
-}
-
-/// What to change in an endpoint.
-#[derive(Clone, Debug, Default)]
-pub struct EndpointChange {
-    /// Open deliveries go to the new one.
-    pub url: Option<String>,
-    /// Open deliveries of other types are discarded.
-    pub events: Option<Vec<String>>,
-    /// Pausing discards open deliveries.
-    pub status: Option<EndpointStatus>,
-}
+use super::endpoint_rules::{check_events, check_headers, check_secret, check_url, new_secret};
+use crate::actor::Right;
+use crate::db::ops::numbers::Table;
+use crate::db::{Connection, Purpose};
+use crate::vault::Secrets;
+use crate::{
+    Actor, Endpoint, EndpointChange, EndpointFilter, EndpointHealth, EndpointStatus, Error, NewEndpoint, Page, Paging,
+    Result, ids,
+};
 
 impl Actor {
     /// Gives the endpoint and its secret, which is not shown again.
     pub async fn create_endpoint(&self, new: NewEndpoint) -> Result<(Endpoint, String)> {
-        let (organization, url) = (self.require_organization()?, self.check_url(&new.url)?);
-        let events = serde_json::to_string(&check_events(&new.events)?)?;
+        self.require(Right::Change)?;
+        let (tenant, settings) = (self.tenant()?, &self.sender.0.settings);
+        let headers = check_headers(new.headers.into_iter().map(|(name, value)| (name, Some(value))).collect(), &[])?;
+        let mut endpoint = Endpoint {
+            seq: 0,
+            pauses: 0,
+            recover_since: None,
+            id: ids::new_id("we_"),
+            organization: tenant.organization.to_string(),
+            livemode: tenant.livemode,
+            url: check_url(&settings.addresses, &new.url)?,
+            description: ids::check_remark("description", new.description.as_deref().unwrap_or_default())?,
+            events: check_events(&new.events)?,
+            header_names: headers.iter().map(|(name, _)| name.clone()).collect(),
+            is_platform: new.is_platform,
+            status: EndpointStatus::Active,
+            health: EndpointHealth::default(),
+            overlap_until: None,
+            created_at: self.sender.now(),
+        };
         let secret = new.secret.as_deref().map_or_else(|| Ok(new_secret()), check_secret)?;
-        let (id, secrets) = (ids::new_id("we_"), serde_json::json!([[secret, null]]).to_string());
 
-        let mut transaction = self.sender.db().write_alone().await?;
-        let statement = format!(
-            "INSERT INTO lacre_endpoints (id, organization, livemode, url, events, is_platform, status, secrets, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, 'active', $7, $8) RETURNING {COLUMNS}"
-        );
-        let values =
-            row![&id, organization, self.livemode, &url, &events, new.is_platform, &secrets, self.sender.now()];
-        let row = transaction.sql().first(&statement, &values).await?.ok_or(sqlx::Error::RowNotFound)?;
-        self.sender.commit_routing(transaction, &[]).await?;
-        Ok((read_target(&row)?.endpoint, secret))
+        let mut db = self.sender.connect(Purpose::Change).await?;
+        db.lock_tenant(&tenant).await?;
+        if db.count_endpoints(&tenant).await? >= settings.max_endpoints {
+            let message = format!(
+                "An organization may have {} endpoints in each mode. Remove one first.",
+                settings.max_endpoints
+            );
+            return Err(Error::refused(400, "endpoint_limit_reached", Some("Organization"), message));
+        }
+        endpoint.seq = db.new_number(Table::Endpoints).await?;
+        db.insert_endpoint(&endpoint).await?;
+        self.sender
+            .put_secrets(&mut db, &endpoint, &Secrets { signing: vec![(secret.clone().into(), None)], headers })
+            .await?;
+        self.commit_endpoint(db, &endpoint, "an endpoint was created").await.map(|()| (endpoint, secret))
     }
 
     /// One endpoint.
     pub async fn endpoint(&self, id: &str) -> Result<Endpoint> {
-        Ok(self.target(&mut self.sender.db().reader(), "id", id).await?.endpoint)
+        self.read().await?.endpoint_with_health(self.sight(), id).await?.ok_or_else(|| missing("id"))
     }
 
     /// The endpoints, less the removed ones.
     pub async fn endpoints(&self, paging: &Paging) -> Result<Page<Endpoint>> {
-        let position = match paging.cursor()? {
-            Some((param, id)) => Some([self.endpoint_seq(id).await?.ok_or_else(|| missing(param))?]),
-            None => None,
-        };
-        let mut query = self.select_endpoints("status <> 'removed'");
-        paging.apply(&mut query, &["seq"], position.as_ref().map(|position| &position[..]));
-        let rows = query.run(&mut self.sender.db().reader()).await?;
-        Ok(paging.page(rows.iter().map(|row| Ok(read_target(row)?.endpoint)).collect::<Result<_>>()?))
+        self.search_endpoints(&EndpointFilter::default(), paging).await
     }
 
-    /// Changes the URL, the types or the status.
-    pub async fn update_endpoint(&self, id: &str, change: EndpointChange) -> Result<Endpoint> {
-        let url = change.url.map(|url| self.check_url(&url)).transpose()?;
-        let events = change.events.map(|events| check_events(&events)).transpose()?;
-        let mut transaction = self.sender.db().write_alone().await?;
-        let old = self.target(&mut transaction.sql(), "id", id).await?.endpoint;
-        let new = Endpoint {
-            url: url.unwrap_or(old.url),
-            events: events.unwrap_or(old.events),
-            status: change.status.unwrap_or(old.status),
-            ..old
+    /// Those of them that pass a filter.
+    pub async fn search_endpoints(&self, filter: &EndpointFilter, paging: &Paging) -> Result<Page<Endpoint>> {
+        let mut db = self.read().await?;
+        let cursor = match paging.cursor()? {
+            Some((param, id)) => Some(db.endpoint_number(self.sight(), id).await?.ok_or_else(|| missing(param))?),
+            None => None,
         };
-        let statement = "UPDATE lacre_endpoints SET url = $1, events = $2, status = $3 WHERE seq = $4";
-        transaction
-            .sql()
-            .run(statement, &row![&new.url, &serde_json::to_string(&new.events)?, new.status.as_str(), new.seq])
-            .await?;
-        self.sender.commit_routing(transaction, &[new.seq]).await.map(|()| new)
+        Ok(paging.page(db.endpoint_page(self.sight(), filter, paging, cursor).await?))
+    }
+
+    /// Making a disabled endpoint active also recovers what it missed.
+    pub async fn update_endpoint(&self, id: &str, change: EndpointChange) -> Result<Endpoint> {
+        if change.status == Some(EndpointStatus::Disabled) {
+            return Err(Error::invalid("status", "must be active or paused. Only the sender disables an endpoint."));
+        }
+        let url = change.url.map(|url| check_url(&self.sender.0.settings.addresses, &url)).transpose()?;
+        let events = change.events.map(|events| check_events(&events)).transpose()?;
+        let description = change.description.map(|text| ids::check_remark("description", &text)).transpose()?;
+        let (mut db, old) = self.lock_endpoint("id", id).await?;
+        let mut new = Endpoint {
+            url: url.unwrap_or_else(|| old.url.clone()),
+            events: events.unwrap_or_else(|| old.events.clone()),
+            description: description.unwrap_or_else(|| old.description.clone()),
+            status: change.status.unwrap_or(old.status),
+            ..old.clone()
+        };
+        if let Some(headers) = change.headers {
+            let mut secrets = self.sender.secrets(&mut db, &old).await?;
+            secrets.headers = check_headers(headers, &secrets.headers)?;
+            new.header_names = secrets.headers.iter().map(|(name, _)| name.clone()).collect();
+            self.sender.put_secrets(&mut db, &new, &secrets).await?;
+        }
+
+        let is_resumed = new.is_active() && !old.is_active();
+        if old.is_active() && !new.is_active() {
+            new.pauses += 1;
+            db.stop_recovery(new.seq).await?;
+        }
+        if new.pauses > old.pauses || old.events.iter().any(|pattern| !new.events.contains(pattern)) {
+            db.start_discarding(new.seq).await?;
+        }
+        if let Some(since) = new.recover_since.take_if(|_| is_resumed) {
+            db.start_recovery(new.seq, since, self.sender.now()).await?;
+        }
+        if is_resumed || new.url != old.url {
+            self.sender.change_health(&mut db, &[new.seq], |_, health| health.forgive()).await?;
+        }
+        db.update_endpoint(&new).await?;
+        let deed = match new.status {
+            EndpointStatus::Active if is_resumed => "an endpoint was made active",
+            EndpointStatus::Paused if new.status != old.status => "an endpoint was paused",
+            _ => "an endpoint was changed",
+        };
+        self.commit_endpoint(db, &new, deed).await?;
+        self.sender.begin_sweeping(new.seq).await;
+        self.endpoint(id).await
     }
 
     /// Discards its open deliveries and forgets its secrets. Its attempts stay in the log.
     pub async fn remove_endpoint(&self, id: &str) -> Result<()> {
-        let mut transaction = self.sender.db().write_alone().await?;
-        let seq = self.target(&mut transaction.sql(), "id", id).await?.endpoint.seq;
-        transaction
-            .sql()
-            .run("UPDATE lacre_endpoints SET status = 'removed', secrets = '[]' WHERE seq = $1", &row![seq])
-            .await?;
-        self.sender.commit_routing(transaction, &[seq]).await
+        let (mut db, endpoint) = self.lock_endpoint("id", id).await?;
+        db.remove_endpoint(endpoint.seq).await?;
+        db.stop_recovery(endpoint.seq).await?;
+        db.start_discarding(endpoint.seq).await?;
+        self.commit_endpoint(db, &endpoint, "an endpoint was removed").await?;
+        self.sender.begin_sweeping(endpoint.seq).await;
+        Ok(())
     }
 
-    pub(crate) async fn target(&self, sql: &mut Sql<'_>, param: &str, id: &str) -> Result<Target> {
-        let mut query = self.select_endpoints("status <> 'removed'");
-        query.and("id = ?", row![id.trim()]);
-        read_target(query.run(sql).await?.first().ok_or_else(|| missing(param))?)
+    /// Without its health.
+    pub(super) async fn find_endpoint(&self, db: &mut Connection<'_>, param: &str, id: &str) -> Result<Endpoint> {
+        db.find_endpoint(self.sight(), id).await?.ok_or_else(|| missing(param))
     }
 
-    /// Of a removed endpoint too.
-    pub(crate) async fn endpoint_seq(&self, id: &str) -> Result<Option<i64>> {
-        let mut query = self.select_endpoints("1 = 1");
-        query.and("id = ?", row![id.trim()]);
-        query.run(&mut self.sender.db().reader()).await?.first().map(|row| row.get(0)).transpose()
+    /// Begins a change to an endpoint. End it with [`commit_endpoint`](Self::commit_endpoint).
+    pub(super) async fn lock_endpoint(&self, param: &str, id: &str) -> Result<(Connection<'static>, Endpoint)> {
+        self.require(Right::Change)?;
+        let mut db = self.sender.connect(Purpose::Change).await?;
+        let found = self.find_endpoint(&mut db, param, id).await?;
+        db.lock_tenant(&found.tenant()).await?;
+        let endpoint = db.endpoint_by_number(found.seq, true).await?.ok_or_else(|| missing(param))?;
+        Ok((db, endpoint))
     }
 
-    fn select_endpoints(&self, condition: &str) -> Query<'_> {
-        let mut query = Query::new(&format!("SELECT {COLUMNS} FROM lacre_endpoints p WHERE {condition}"));
-        self.narrow(&mut query, "p", "organization");
-        query
+    pub(super) async fn commit_endpoint(&self, db: Connection<'_>, endpoint: &Endpoint, deed: &str) -> Result<()> {
+        self.sender.commit_routes(db, &endpoint.tenant()).await?;
+        self.log_change(&endpoint.organization, &endpoint.id, deed);
+        Ok(())
     }
-
-    fn check_url(&self, text: &str) -> Result<String> {
-        let url = self.sender.0.settings.addresses.check_url(text);
-        url.map(String::from).map_err(|reason| Error::invalid("url", format_args!("is refused: {reason}")))
-    }
-}
-
-pub(super) fn read_target(row: &Row) -> Result<Target> {
-    let endpoint = Endpoint {
-        seq: row.get(0)?,
-        id: row.get(1)?,
-        organization: row.get(2)?,
-        livemode: row.flag(3)?,
-        url: row.get(4)?,
-        events: serde_json::from_str(row.get(5)?)?,
-        is_platform: row.flag(6)?,
-        status: EndpointStatus::parse(row.get(7)?)?,
-        created_at: row.time(9)?,
-    };
-    Ok(Target::new(endpoint, serde_json::from_str(row.get(8)?)?))
 }
 
 fn missing(param: &str) -> Error {
     Error::missing(param, "webhook endpoint")
-}
-
-fn check_events(patterns: &[String]) -> Result<Vec<String>> {
-    if !(1..=MAX_PATTERNS).contains(&patterns.len()) {
-        return Err(Error::invalid("events", "must list 1 to 200 types. [\"*\"] is all of them."));
-    }
-    let mut checked = Vec::new();
-    for pattern in patterns {
-        check_pattern(pattern.trim(), []).map_err(|error| Error::rejected("events", &error))?;
-        let pattern = ids::check_name("events", pattern)?.to_owned();
-        if !checked.contains(&pattern) {
-            checked.push(pattern);
-        }
-    }
-    Ok(checked)
 }

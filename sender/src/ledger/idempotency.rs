@@ -1,88 +1,112 @@
-//! Answers kept under an `Idempotency-Key`.
+//! Doing a thing once for each `Idempotency-Key`.
 
-use std::time::Duration;
+use std::collections::{HashMap, HashSet};
 
 use lacre::UnixTime;
 
-use crate::db::{Sql, row};
+use crate::db::ops::receipts::{KeptReceipt, Receipt, Reference};
+use crate::db::{Connection, Purpose, outcome_of};
 use crate::{Actor, Error, Result, ids};
 
-const KEPT: Duration = Duration::from_secs(24 * 60 * 60);
-
-/// If the process dies during a request, its key is free again after this.
-const RUNNING: Duration = Duration::from_secs(120);
-
-/// A key within its scope, and a digest of the request that used it.
-pub(crate) struct Receipt {
-    name: String,
-    fingerprint: String,
+/// What a key was used for before.
+pub(crate) struct Earlier {
+    pub answer: Reference,
+    /// Whether it was the same API key that asked. No other may be shown a secret again.
+    pub is_own: bool,
 }
 
-pub(crate) enum Reservation {
-    Fresh,
-    Replay(String),
-    Refused(Error),
+pub(crate) enum Once<T> {
+    Done(T),
+    Before(Earlier),
 }
 
 impl Actor {
+    /// `request` is what must be the same for the key to be used again.
     pub(crate) fn receipt(&self, key: &str, request: &[&[u8]]) -> Result<Receipt> {
         let key = key.trim();
         if !(1..=255).contains(&key.chars().count()) {
             return Err(Error::invalid("Idempotency-Key", "must be 1 to 255 characters."));
         }
         // An operator's keys are apart, or a merchant could take one and block a publish.
-        let (flags, organization) =
-            ([self.livemode.into(), self.is_operator.into()], self.organization.as_deref().unwrap_or_default());
+        let (flags, organization) = ([self.livemode.into(), self.is_operator.into()], self.organization.clone());
         Ok(Receipt {
-            name: ids::digest(&[&flags, organization.as_bytes(), key.as_bytes()]),
+            name: ids::digest(&[&flags, organization.as_deref().unwrap_or_default().as_bytes(), key.as_bytes()]),
             fingerprint: ids::digest(request),
+            owner: self.key.clone(),
+            organization,
+            livemode: self.livemode,
         })
     }
+
+    /// Does the deed, unless the receipt's key was used before. A refusal leaves the key free.
+    /// It goes on even if the caller hangs up, so that the answer is kept.
+    pub(crate) async fn once<T: Send + 'static>(
+        &self,
+        receipt: Receipt,
+        deed: impl Future<Output = Result<(T, Reference)>> + Send + 'static,
+    ) -> Result<Once<T>> {
+        let sender = self.sender.clone();
+        let task = tokio::spawn(async move {
+            let mut db = sender.connect(Purpose::Change).await?;
+            match take_receipts(&mut db, &[(&receipt, None)], sender.now()).await?.remove(0)? {
+                Some(earlier) => return Ok(Once::Before(earlier)),
+                None => db.commit().await?,
+            }
+            let done = deed.await;
+            let answer = done.as_ref().ok().map(|(_, answer)| answer.clone());
+            let kept = async {
+                let mut db = sender.connect(Purpose::Change).await?;
+                match answer {
+                    Some(answer) => db.keep_receipt(&receipt, &answer, sender.now()).await?,
+                    None => db.free_receipt(&receipt).await?,
+                }
+                db.commit().await
+            };
+            // The deed is done, and its answer may hold a secret that is shown only once.
+            if let Err(error) = kept.await {
+                tracing::error!(%error, "an idempotency key's answer was not kept");
+            }
+            done.map(|(output, _)| Once::Done(output))
+        });
+        outcome_of(task).await?
+    }
 }
 
-/// Takes the key, with its answer if that commits in the same transaction.
-pub(crate) async fn reserve(
-    sql: &mut Sql<'_>,
-    receipt: &Receipt,
-    response: Option<&str>,
+/// For each receipt: `None` if its key was free and is now taken, or what it was used for, or a refusal.
+pub(super) async fn take_receipts(
+    db: &mut Connection<'_>,
+    receipts: &[(&Receipt, Option<&str>)],
     now: UnixTime,
-) -> Result<Reservation> {
-    let refuse =
-        |status, code, message| Reservation::Refused(Error::refused(status, code, Some("Idempotency-Key"), message));
-    let in_progress = || refuse(409, "idempotency_key_in_progress", "A request with this key is still running.");
-    // Waiting for an app's open transaction would hold up every publish in the batch.
-    if !sql.try_lock(&receipt.name).await? {
-        return Ok(in_progress());
-    }
-    let take = "INSERT INTO lacre_idempotency AS kept VALUES ($1, $2, $3, $4) ON CONFLICT (name) DO UPDATE
-                SET fingerprint = excluded.fingerprint, response = excluded.response, expires_at = excluded.expires_at
-                WHERE kept.expires_at <= $5 RETURNING name";
-    let expires_at = now + if response.is_some() { KEPT } else { RUNNING };
-    if sql.first(take, &row![&receipt.name, &receipt.fingerprint, response, expires_at, now]).await?.is_some() {
-        return Ok(Reservation::Fresh);
-    }
-    let kept =
-        sql.first("SELECT fingerprint, response FROM lacre_idempotency WHERE name = $1", &row![&receipt.name]).await?;
-    Ok(match kept.map(|kept| Ok::<(String, _), Error>((kept.get(0)?, kept.get(1)?))).transpose()? {
-        Some((fingerprint, _)) if fingerprint != receipt.fingerprint => {
+) -> Result<Vec<Result<Option<Earlier>>>> {
+    let mut seen = HashSet::new();
+    let firsts: Vec<_> = receipts.iter().copied().filter(|(receipt, _)| seen.insert(&receipt.name)).collect();
+    let mut taken: HashSet<_> = db.take_receipts(&firsts, now).await?.into_iter().collect();
+    let are_fresh: Vec<_> = receipts.iter().map(|(receipt, _)| taken.remove(&receipt.name)).collect();
+    let used: Vec<_> = receipts
+        .iter()
+        .zip(&are_fresh)
+        .filter(|(_, is_fresh)| !**is_fresh)
+        .map(|((receipt, _), _)| &*receipt.name)
+        .collect();
+    let kept: HashMap<_, _> =
+        db.kept_receipts(&used).await?.into_iter().map(|kept| (kept.name.clone(), kept)).collect();
+    let judge = |((receipt, _), is_fresh): (&(&Receipt, _), bool)| match is_fresh {
+        true => Ok(None),
+        false => earlier(receipt, kept.get(&receipt.name).filter(|kept| kept.expires_at > now)).map(Some),
+    };
+    Ok(receipts.iter().zip(are_fresh).map(judge).collect())
+}
+
+fn earlier(receipt: &Receipt, kept: Option<&KeptReceipt>) -> Result<Earlier> {
+    let refuse = |status, code, message| Err(Error::refused(status, code, Some("Idempotency-Key"), message));
+    match kept {
+        Some(kept) if kept.fingerprint != receipt.fingerprint => {
             refuse(400, "idempotency_key_reused", "This key was used for a different request.")
         }
-        Some((_, Some(response))) => Reservation::Replay(response),
-        _ => in_progress(),
-    })
-}
-
-/// Keeps the answer or, with none, frees the key.
-pub(crate) async fn settle(sql: &mut Sql<'_>, receipt: &Receipt, response: Option<&str>, now: UnixTime) -> Result<()> {
-    match response {
-        Some(response) => {
-            sql.run(
-                "UPDATE lacre_idempotency SET response = $2, expires_at = $3 WHERE name = $1",
-                &row![&receipt.name, response, now + KEPT],
-            )
-            .await
-        }
-        None => sql.run("DELETE FROM lacre_idempotency WHERE name = $1", &row![&receipt.name]).await,
+        Some(KeptReceipt { subject: Some(subject), detail, owner, .. }) => Ok(Earlier {
+            answer: Reference { subject: subject.clone(), detail: detail.clone() },
+            is_own: *owner == receipt.owner,
+        }),
+        _ => refuse(409, "idempotency_key_in_progress", "A request with this key is still running."),
     }
-    .map(drop)
 }

@@ -1,21 +1,19 @@
-//! What is stored, and every operation on it.
+//! What can be done to the ledger, mostly as methods of [`Actor`](crate::Actor): its checks, and its
+//! steps in order. The SQL is behind [`db`](crate::db).
 
 pub(crate) mod attempts;
-pub(crate) mod audiences;
-pub(crate) mod committer;
-pub(crate) mod eligibility;
-pub(crate) mod endpoints;
-pub(crate) mod event_list;
-pub(crate) mod events;
-pub(crate) mod housekeeping;
+mod endpoint_rules;
+mod endpoints;
+mod erase;
+mod events;
 pub(crate) mod idempotency;
-pub(crate) mod keys;
-pub(crate) mod page;
-pub(crate) mod platforms;
+mod keys;
+mod platforms;
 pub(crate) mod publication;
-pub(crate) mod publish;
-pub(crate) mod queue;
-pub(crate) mod redeliver;
-pub(crate) mod secrets;
+mod publish;
+mod record;
+mod recover;
+mod resend;
+mod secrets;
 pub(crate) mod sessions;
 pub(crate) mod store;

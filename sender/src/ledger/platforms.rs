@@ -1,33 +1,54 @@
-use crate::db::row;
+use crate::actor::Right;
+use crate::db::{Connection, Purpose};
+use crate::model::tenant::Tenant;
 use crate::{Actor, Error, Result, ids};
 
 impl Actor {
     /// From now on the organization's events also go to the platform's platform endpoints.
     pub async fn connect(&self, platform: &str, organization: &str) -> Result<()> {
-        let statement = "INSERT INTO lacre_connections (organization, livemode, platform) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
-        self.change_connection(statement, platform, organization).await
+        let (mut db, platform, merchant) = self.lock_connection(platform, organization).await?;
+        db.connect_platform(&merchant, &platform.organization).await?;
+        self.sender.commit_routes(db, &merchant).await?;
+        self.log_change(&merchant.organization, &platform.organization, "a platform was connected");
+        Ok(())
     }
 
     /// Stops that, and discards the deliveries that are still open.
     pub async fn disconnect(&self, platform: &str, organization: &str) -> Result<()> {
-        let statement = "DELETE FROM lacre_connections WHERE organization = $1 AND livemode = $2 AND platform = $3";
-        self.change_connection(statement, platform, organization).await
+        let (mut db, platform, merchant) = self.lock_connection(platform, organization).await?;
+        if !db.disconnect_platform(&merchant, &platform.organization).await? {
+            return Ok(());
+        }
+        let endpoints = db.platform_endpoints(&platform).await?;
+        for &endpoint in &endpoints {
+            db.start_discarding(endpoint).await?;
+        }
+        self.sender.commit_routes(db, &merchant).await?;
+        self.log_change(&merchant.organization, &platform.organization, "a platform was disconnected");
+        for endpoint in endpoints {
+            self.sender.begin_sweeping(endpoint).await;
+        }
+        Ok(())
     }
 
-    async fn change_connection(&self, statement: &str, platform: &str, organization: &str) -> Result<()> {
-        self.require_operator(None, "connect or disconnect a platform")?;
-        let (platform, organization) =
-            (ids::check_name("platform", platform)?, ids::check_name("organization", organization)?);
-        if platform == organization {
+    /// Whether any organization is connected to this one.
+    pub async fn is_platform(&self) -> Result<bool> {
+        self.read().await?.has_merchants(&self.tenant()?).await
+    }
+
+    /// Gives the platform, then the merchant.
+    async fn lock_connection(
+        &self,
+        platform: &str,
+        organization: &str,
+    ) -> Result<(Connection<'static>, Tenant, Tenant)> {
+        self.require(Right::Administer)?;
+        let tenant = |param, name| ids::check_name(param, name).map(|name| Tenant::new(name, self.livemode));
+        let (platform, merchant) = (tenant("platform", platform)?, tenant("organization", organization)?);
+        if platform == merchant {
             return Err(Error::invalid("organization", "cannot be its own platform."));
         }
-        let mut transaction = self.sender.db().write_alone().await?;
-        let mut sql = transaction.sql();
-        sql.run(statement, &row![organization, self.livemode, platform]).await?;
-        let endpoints = "SELECT seq FROM lacre_endpoints WHERE organization = $1 AND livemode = $2 AND is_platform = 1";
-        let endpoints = sql.run(endpoints, &row![platform, self.livemode]).await?;
-        self.sender
-            .commit_routing(transaction, &endpoints.iter().map(|row| row.get(0)).collect::<Result<Vec<_>>>()?)
-            .await
+        let mut db = self.sender.connect(Purpose::Change).await?;
+        db.lock_tenant(&merchant).await.map(|()| (db, platform, merchant))
     }
 }

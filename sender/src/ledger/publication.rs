@@ -1,24 +1,19 @@
 //! An event on its way into the ledger: checked, and with its payload built.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use lacre::{NewEvent, UnixTime};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::idempotency::Receipt;
-use crate::{Actor, Error, Event, Result, ids, rfc3339};
+use crate::db::ops::events::Subject;
+use crate::db::ops::receipts::Receipt;
+use crate::model::tenant::Tenant;
+use crate::{Data, Error, Event, Result, ids, rfc3339};
 
 /// The most that a request, or an event's data, may weigh.
 pub(crate) const MAX_BYTES: usize = 1024 * 1024;
-
-/// An event's `data`. Its numbers stay exactly as written.
-#[derive(Clone)]
-pub struct Data {
-    /// The resource as it is after the event.
-    pub object: Box<RawValue>,
-    /// The old values of the fields that changed.
-    pub previous_attributes: Option<Box<RawValue>>,
-}
 
 /// An event to publish.
 #[derive(Clone)]
@@ -43,51 +38,55 @@ impl Publication {
 }
 
 pub(crate) struct Draft {
+    pub tenant: Tenant,
     pub event: Event,
     pub subject: Subject,
     pub receipt: Option<Receipt>,
+    /// The id of an API key that was taken on trust. The commit checks that it is not revoked.
+    pub trusted_key: Option<Arc<str>>,
 }
 
-/// What `object_type` and `related_object` filter by.
-#[derive(Clone)]
-pub(crate) struct Subject {
-    pub object_type: Option<String>,
-    pub object_id: Option<String>,
+pub(crate) enum Published {
+    New(Event),
+    /// The id of the event that the idempotency key made before.
+    Replayed(String),
 }
 
-impl Actor {
-    pub(crate) fn require_publisher(&self) -> Result<()> {
-        self.require_operator(None, "publish, since a merchant must not be able to invent a payment")
-    }
-
-    pub(crate) fn draft(&self, publication: Publication) -> Result<Draft> {
-        self.require_publisher()?;
-        let Publication { event_type, data, request_id, idempotency_key } = publication;
-        let event_type = ids::check_name("type", &event_type)?;
-        if event_type.contains(['*', ',']) || event_type.split('.').any(str::is_empty) {
-            return Err(Error::invalid("type", "must be a dotted name, such as invoice.paid."));
-        }
+impl Draft {
+    pub fn new(tenant: Tenant, publication: &Publication, now: UnixTime) -> Result<Self> {
+        let Publication { event_type, data, request_id, .. } = publication;
         let mut event = Event {
             seq: 0,
-            id: ids::new_id("evt_"),
-            event_type: event_type.to_owned(),
-            organization: self.require_organization()?.to_owned(),
-            livemode: self.livemode,
-            created_at: self.sender.now(),
-            request_id: request_id.map(|id| ids::check_name("request.id", &id).map(str::to_owned)).transpose()?,
+            id: ids::event_id(now),
+            event_type: check_type(event_type)?.to_owned(),
+            organization: tenant.organization.to_string(),
+            livemode: tenant.livemode,
+            created_at: now,
+            request_id: request_id
+                .as_ref()
+                .map(|id| ids::check_name("request.id", id).map(str::to_owned))
+                .transpose()?,
             payload: None,
             deliveries: Vec::new(),
         };
-        event.payload = Some(event.payload_with(&data)?);
-        let receipt = idempotency_key.map(|key| {
-            // Without its id and time, so that a retry has the same one, however it was spaced.
-            let timeless = Event { id: "-".into(), created_at: UnixTime::from_millis(0), ..event.clone() };
-            self.receipt(&key, &[&timeless.payload_with(&data)?])
-        });
+        event.payload = Some(event.payload_with(data)?);
         let Identity { id, object } = serde_json::from_str(data.object.get()).unwrap_or_default();
         let subject = Subject { object_type: indexable(object), object_id: indexable(id) };
-        Ok(Draft { event, subject, receipt: receipt.transpose()? })
+        Ok(Self { tenant, event, subject, receipt: None, trusted_key: None })
     }
+
+    /// The payload without its id and time, so that a retry has the same one, however it was spaced.
+    pub fn timeless_payload(&self, data: &Data) -> Result<Bytes> {
+        Event { id: "-".into(), created_at: UnixTime::from_millis(0), ..self.event.clone() }.payload_with(data)
+    }
+}
+
+pub(crate) fn check_type(text: &str) -> Result<&str> {
+    let event_type = ids::check_name("type", text)?;
+    if event_type.contains(['*', ',']) || event_type.split('.').any(str::is_empty) {
+        return Err(Error::invalid("type", "must be a dotted name, such as invoice.paid."));
+    }
+    Ok(event_type)
 }
 
 impl Event {
@@ -118,7 +117,7 @@ impl Event {
     /// The same event under a new id, which is the first thing in a payload.
     pub(crate) fn twin(&self) -> Self {
         const START: &[u8] = br#"{"id":""#;
-        let id = ids::new_id("evt_");
+        let id = ids::event_id(self.created_at);
         let payload = self
             .payload
             .as_ref()

@@ -1,25 +1,25 @@
 //! Writes a batch of events with their deliveries.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::idempotency::{self, Reservation};
-use super::publication::{Draft, Subject};
-use super::queue::Lease;
-use crate::db::{Sql, row};
-use crate::delivery::Job;
-use crate::routing::Target;
-use crate::{Delivery, DeliveryStatus, Event, EventIds, Result, Sender};
-
-pub(crate) enum Published {
-    New(Event),
-    /// The answer that the idempotency key had before.
-    Replayed(String),
-}
+use super::idempotency::take_receipts;
+use super::publication::{Draft, Published};
+use crate::db::Connection;
+use crate::db::ops::events::Subject;
+use crate::db::ops::numbers::Table;
+use crate::db::ops::queue::NewDelivery;
+use crate::delivery::budget::Demand;
+use crate::delivery::dispatcher::Job;
+use crate::model::lease::{Lease, Place};
+use crate::model::notice::is_notice;
+use crate::routing::{Routes, Routing, Target};
+use crate::{Delivery, DeliveryStatus, Error, Event, EventIds, Result, Sender};
 
 /// What a batch leaves to do once it has committed.
 #[derive(Default)]
-pub(super) struct Stored {
+pub(crate) struct Stored {
+    /// One for each draft.
     pub answers: Vec<Result<Published>>,
     /// Stored already claimed, so the loop need not read them back.
     pub jobs: Vec<Job>,
@@ -28,123 +28,134 @@ pub(super) struct Stored {
 }
 
 /// An event to store, and where it goes.
-struct Routed {
+struct Routed<'a> {
     event: Event,
     subject: Subject,
-    targets: Vec<Arc<Target>>,
+    source: &'a Arc<Routes>,
+    targets: Vec<&'a Arc<Target>>,
+    /// Whether it is a copy, for an endpoint that does not share the event that was published.
+    is_twin: bool,
 }
 
 impl Sender {
-    pub(super) async fn store(&self, sql: &mut Sql<'_>, drafts: Vec<Draft>, may_claim: bool) -> Result<Stored> {
-        let (version, mut numbers) = sql.reserve_events(drafts.len() as i64).await?;
-        let (mut routed, mut reservations) = (Vec::with_capacity(drafts.len()), Vec::with_capacity(drafts.len()));
-        for Draft { event, subject, receipt } in drafts {
-            let audience = self.0.audiences.get(sql, version, &event.organization, event.livemode).await?;
-            let (first, targets) = (routed.len(), audience.subscribers(&event.event_type).cloned().collect());
-            fan_out(Routed { event, subject, targets }, self.0.settings.event_ids, &mut routed);
-            let reservation = match receipt {
-                Some(receipt) => {
-                    idempotency::reserve(sql, &receipt, Some(&routed[first].event.to_json()), self.now()).await?
-                }
-                None => Reservation::Fresh,
-            };
-            if !matches!(reservation, Reservation::Fresh) {
-                routed.truncate(first);
-            }
-            reservations.push((reservation, routed.len() - first));
-        }
-        if routed.len() > numbers.len() {
-            (_, numbers) = sql.reserve_events(routed.len() as i64).await?;
-        }
+    /// With `may_claim`, deliveries whose endpoints have room are stored under this process's lease.
+    pub(crate) async fn store(&self, db: &mut Connection<'_>, drafts: Vec<Draft>, may_claim: bool) -> Result<Stored> {
+        let known = self.answers_known_already(db, &drafts).await?;
+        let fresh: Vec<_> =
+            drafts.into_iter().zip(&known).filter(|(_, answer)| answer.is_none()).map(|(draft, _)| draft).collect();
+        let routing = self.0.routes.read(db, fresh.iter().map(|draft| draft.tenant.clone()).collect()).await?;
+        let mut routed = Vec::with_capacity(fresh.len());
+        fresh.into_iter().for_each(|draft| fan_out(draft, &routing, self.0.settings.event_ids, &mut routed));
+        let numbers = db.new_numbers(Table::Events, routed.len()).await?;
         routed.iter_mut().zip(numbers).for_each(|(routed, seq)| routed.event.seq = seq);
 
-        insert_events(sql, &routed).await?;
-        let mut stored = self.insert_deliveries(sql, &routed, may_claim.then_some(version)).await?;
-        let mut events = routed.into_iter().map(|routed| routed.event);
-        for (reservation, count) in reservations {
-            let first = events.by_ref().take(count).reduce(|first, _twin| first);
-            stored.answers.push(match reservation {
-                Reservation::Fresh => Ok(Published::New(first.expect("a fresh draft has an event"))),
-                Reservation::Replay(json) => Ok(Published::Replayed(json)),
-                Reservation::Refused(error) => Err(error),
-            });
-        }
+        let targets = routed.iter().flat_map(|routed| &routed.targets).map(|target| &target.endpoint);
+        let inactive: HashSet<_> =
+            targets.filter(|endpoint| !endpoint.is_active()).map(|endpoint| endpoint.seq).collect();
+        let inactive = db.hold_inactive(&Vec::from_iter(inactive)).await?.into_iter().collect();
+        let (deliveries, mut stored) = self.plan_deliveries(&routed, &inactive, may_claim);
+        db.insert_events(&routed.iter().map(|routed| (&routed.event, &routed.subject)).collect::<Vec<_>>()).await?;
+        db.insert_deliveries(&deliveries).await?;
+
+        let mut events = routed.into_iter().filter(|routed| !routed.is_twin).map(|routed| routed.event);
+        let new = |answer: Option<_>| answer.or_else(|| events.next().map(|event| Ok(Published::New(event))));
+        stored.answers = known.into_iter().filter_map(new).collect();
         Ok(stored)
     }
 
-    /// Given the routing version, it claims those that their endpoints have room for.
-    async fn insert_deliveries(&self, sql: &mut Sql<'_>, routed: &[Routed], version: Option<i64>) -> Result<Stored> {
-        let (mut stored, mut rows, mut rooms) = (Stored::default(), Vec::with_capacity(routed.len()), HashMap::new());
-        let (token, lease_end) = (rand::random(), self.lease_end());
-        for Routed { event, targets, .. } in routed {
-            for target in targets {
-                let (endpoint, owner) = (target.endpoint.seq, &target.endpoint.organization);
-                let room = rooms.entry(endpoint).or_insert_with(|| self.0.engine.room_for_new(endpoint));
-                let (status, due_at, lease) = match version {
-                    _ if !target.is_active() => (DeliveryStatus::Discarded, None, None),
-                    Some(version) if *room > 0 => {
-                        *room -= 1;
+    /// For each draft, its answer if it is not to be stored: its API key is revoked, or its idempotency key used.
+    async fn answers_known_already(
+        &self,
+        db: &mut Connection<'_>,
+        drafts: &[Draft],
+    ) -> Result<Vec<Option<Result<Published>>>> {
+        let trusted: HashSet<_> = drafts.iter().filter_map(|draft| draft.trusted_key.as_deref()).collect();
+        let working = db.unrevoked_keys(&Vec::from_iter(trusted)).await?;
+        let is_revoked =
+            |draft: &Draft| draft.trusted_key.as_deref().is_some_and(|id| working.iter().all(|other| other != id));
+        let keyed = drafts.iter().filter(|draft| !is_revoked(draft));
+        let receipts: Vec<_> =
+            keyed.filter_map(|draft| Some((draft.receipt.as_ref()?, Some(draft.event.id.as_str())))).collect();
+        let mut earlier = take_receipts(db, &receipts, self.now()).await?.into_iter();
+        let answer = |draft: &Draft| match &draft.receipt {
+            _ if is_revoked(draft) => Some(Err(Error::unauthenticated())),
+            Some(_) => Some(earlier.next()?.transpose()?.map(|earlier| Published::Replayed(earlier.answer.subject))),
+            None => None,
+        };
+        Ok(drafts.iter().map(answer).collect())
+    }
+
+    fn plan_deliveries<'a>(
+        &self,
+        routed: &'a [Routed],
+        inactive: &HashSet<i64>,
+        may_claim: bool,
+    ) -> (Vec<NewDelivery<'a>>, Stored) {
+        let (mut deliveries, mut stored) = (Vec::with_capacity(routed.len()), Stored::default());
+        let (token, lease_end) = (rand::random(), Place::at(self.now() + self.0.settings.lease));
+        let state = self.0.dispatcher.state();
+        for Routed { event, source, targets, .. } in routed {
+            let (payload, place) = (event.payload.clone().unwrap_or_default(), Place::queued(event.created_at));
+            for &target in targets {
+                let endpoint = &target.endpoint;
+                let demand =
+                    Demand { owner: target.owner, endpoint: endpoint.seq, event: event.seq, bytes: payload.len() };
+                let ticket = if may_claim && endpoint.is_active() { state.lanes.reserve_new(demand) } else { None };
+                let (status, due_at, lease) = match ticket {
+                    Some(ticket) => {
+                        ticket.payload.get_or_init(|| payload.clone());
                         stored.jobs.push(Job {
-                            lease: Lease { event: event.seq, endpoint, token },
+                            lease: Lease { event: event.seq, endpoint: endpoint.seq, token, place },
                             event_id: event.id.clone(),
-                            payload: event.payload.clone().unwrap_or_default(),
+                            created_at: event.created_at,
+                            ticket,
                             target: target.clone(),
+                            source: Arc::clone(source),
                             tries: 0,
-                            version,
+                            is_notice: is_notice(&event.event_type),
                         });
                         (DeliveryStatus::Pending, Some(lease_end), Some(token))
                     }
-                    _ => {
-                        stored.backlogged.push(endpoint);
-                        (DeliveryStatus::Pending, Some(event.created_at), None)
+                    None if inactive.contains(&endpoint.seq) => (DeliveryStatus::Discarded, None, None),
+                    None => {
+                        stored.backlogged.push(endpoint.seq);
+                        (DeliveryStatus::Pending, Some(place), None)
                     }
                 };
-                let (is_foreign, status) = (*owner != event.organization, status.as_str());
-                rows.push(row![
-                    event.seq,
-                    endpoint,
-                    owner,
-                    event.livemode,
-                    is_foreign,
-                    event.created_at,
-                    status,
-                    due_at,
-                    lease
-                ]);
+                deliveries.push(NewDelivery { event, endpoint, status, due_at, lease });
             }
         }
-        let columns = "event, endpoint, owner, livemode, is_foreign, created_at, status, due_at, lease";
-        sql.insert("lacre_deliveries", columns, "", &rows).await.map(|()| stored)
+        (deliveries, stored)
     }
 }
 
-async fn insert_events(sql: &mut Sql<'_>, routed: &[Routed]) -> Result<()> {
-    let rows = routed.iter().map(|Routed { event, subject, .. }| {
-        row![
-            event.seq,
-            &event.id,
-            &event.organization,
-            event.livemode,
-            event.created_at,
-            &event.event_type,
-            subject.object_type.as_ref(),
-            subject.object_id.as_ref(),
-            event.request_id.as_ref(),
-            event.payload.as_deref()
-        ]
-    });
-    let columns = "seq, id, organization, livemode, created_at, type, object_type, object_id, request_id, payload";
-    sql.insert("lacre_events", columns, "", &rows.collect::<Vec<_>>()).await
+/// Adds the event and, if endpoints do not share one, a twin for each endpoint after the first.
+fn fan_out<'a>(draft: Draft, routing: &'a Routing, ids: EventIds, routed: &mut Vec<Routed<'a>>) {
+    let Draft { tenant, mut event, subject, .. } = draft;
+    // Inactive endpoints too, since what they miss is recorded. A notice is no platform's business.
+    let is_addressed = |target: &&Arc<Target>| {
+        target.endpoint.subscribes_to(&event.event_type)
+            && !(target.endpoint.is_platform && is_notice(&event.event_type))
+    };
+    let (source, mut targets) = (routing.of(&tenant), Vec::from_iter(routing.audience(&tenant).filter(is_addressed)));
+    let others = targets.split_off(if ids == EventIds::Shared { targets.len() } else { targets.len().min(1) });
+    let twin =
+        |target| Routed { event: event.twin(), subject: subject.clone(), source, targets: vec![target], is_twin: true };
+    let twins: Vec<_> = others.into_iter().map(twin).collect();
+    event.deliveries =
+        targets.iter().filter(|target| !target.endpoint.is_platform).map(|target| unattempted(target)).collect();
+    routed.push(Routed { event, subject, source, targets, is_twin: false });
+    routed.extend(twins);
 }
 
-/// Adds the event and, if endpoints do not share one, a twin for each endpoint after the first.
-fn fan_out(mut first: Routed, ids: EventIds, routed: &mut Vec<Routed>) {
-    let sharing = if ids == EventIds::Shared { usize::MAX } else { 1 };
-    let others = first.targets.split_off(sharing.min(first.targets.len()));
-    let twin = |target| Routed { event: first.event.twin(), subject: first.subject.clone(), targets: vec![target] };
-    let twins: Vec<_> = others.into_iter().map(twin).collect();
-    let own = first.targets.iter().filter(|target| target.endpoint.organization == first.event.organization);
-    first.event.deliveries = own.map(|target| Delivery::unattempted(target)).collect();
-    routed.push(first);
-    routed.extend(twins);
+fn unattempted(Target { endpoint, .. }: &Target) -> Delivery {
+    Delivery {
+        endpoint: endpoint.id.clone(),
+        url: endpoint.url.clone(),
+        status: if endpoint.is_active() { DeliveryStatus::Pending } else { DeliveryStatus::Discarded },
+        attempted_at: None,
+        http_code: None,
+        retry_at: None,
+        is_open: endpoint.is_active(),
+    }
 }

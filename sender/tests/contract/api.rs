@@ -88,12 +88,10 @@ async fn events_are_found_alike_before_and_after_they_are_indexed(place: Place) 
             }
             world.after(0).await;
         }
-        // The next event falls in a later segment of SQLite's indexes.
-        let skip = format!(
-            "INSERT INTO lacre_events (seq, id, organization, livemode, created_at, type)
-             VALUES ({round}00000, 'evt_{round}', 'org_z', 0, 0, 'a.b')"
-        );
-        world.place.execute(skip).await;
+        // The next event falls in a later segment of SQLite's index of objects.
+        if !world.place.is_postgres() {
+            world.place.execute("UPDATE lacre_numbers SET last = last + 100000 WHERE name = 'events'").await;
+        }
     }
 }
 
@@ -223,5 +221,5 @@ async fn answers_have_the_fields_that_the_openapi_document_gives(place: Place) {
     ] {
         assert_eq!(names(&document["components"]["schemas"][schema]["properties"]), names(answer));
     }
-    assert_eq!(names(&document["paths"]).len(), 9);
+    assert_eq!(names(&document["paths"]).len(), 14);
 }

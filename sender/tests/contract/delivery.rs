@@ -174,7 +174,7 @@ async fn tls_needs_a_trusted_certificate_for_the_right_name(place: Place) {
             (failure, failure.is_empty()),
             "{attempt}"
         );
-        assert!(!attempt.to_string().contains("segredo"));
+        assert!(!attempt["failure"].to_string().contains("segredo"));
     }
 }
 

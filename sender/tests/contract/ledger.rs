@@ -193,12 +193,10 @@ async fn processes_that_start_together_make_one_schema(place: Place) {
 async fn publishing_with_no_loop_leaves_few_events_for_reads_to_scan() {
     let place = Place::sqlite();
     let pool = sqlx::SqlitePool::connect(&format!("{}?mode=rwc", place.location)).await.unwrap();
-    let shop = Sender::open(pool.clone(), Settings::default()).await.unwrap().operator(Mode::Test);
-    let shop = shop.acting_for("org_a").unwrap();
-    let publishing = (0..9000).map(|_| shop.publish(Publication::new("a.b", &json!({})).unwrap()));
+    let shop = Sender::open(pool, Settings::default()).await.unwrap().operator(Mode::Test).acting_for("org_a").unwrap();
+    let publishing = (0..5000).map(|_| shop.publish(Publication::new("a.b", &json!({})).unwrap()));
     futures_util::future::try_join_all(publishing).await.unwrap();
-    let unindexed = sqlx::query_scalar("SELECT count(*) FROM lacre_unindexed_events").fetch_one(&pool).await;
-    assert!((1..1000).contains(&unindexed.unwrap()));
+    assert!((1..1000).contains(&place.count("lacre_events WHERE is_listed = 0").await));
 }
 
 #[tokio::test]

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use lacre::UnixTime;
 use lacre_sender::{Mode, Sender, Settings};
 use serde_json::{Value, json};
+use sqlx::Connection;
 
 use crate::sink::{Sink, serve};
 
@@ -59,6 +60,22 @@ impl Place {
             statement.execute(&sqlx::PgPool::connect(&self.location).await.unwrap()).await.unwrap();
         } else {
             statement.execute(&sqlx::SqlitePool::connect(&self.location).await.unwrap()).await.unwrap();
+        }
+    }
+
+    /// `rows` is a table, perhaps with a condition.
+    pub async fn count(&self, rows: &str) -> i64 {
+        let statement = sqlx::AssertSqlSafe(format!("SELECT count(*) FROM {rows}"));
+        if self.is_postgres() {
+            sqlx::query_scalar(statement)
+                .fetch_one(&mut sqlx::PgConnection::connect(&self.location).await.unwrap())
+                .await
+                .unwrap()
+        } else {
+            sqlx::query_scalar(statement)
+                .fetch_one(&mut sqlx::SqliteConnection::connect(&self.location).await.unwrap())
+                .await
+                .unwrap()
         }
     }
 
