@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from lacre import aws_lambda, django, events, flask, starlette, testing  # noqa: F401
     from lacre._async_receiver import AsyncReceiver
     from lacre._catch_up import CatchUpResult
-    from lacre._delivery import Context, Delivery
+    from lacre._delivery import Context, Delivery, Latest
+    from lacre._inbox.entries import InboxEntry
+    from lacre._inbox.worker import DrainResult
     from lacre._receiver import Receiver
     from lacre._reply import Reply
     from lacre._settings import ErrorDetail, Options
@@ -32,7 +34,10 @@ else:
         "Claim": "_stores.store",
         "Context": "_delivery",
         "Delivery": "_delivery",
+        "DrainResult": "_inbox.worker",
         "ErrorDetail": "_settings",
+        "InboxEntry": "_inbox.entries",
+        "Latest": "_delivery",
         "MemoryStore": "_stores.memory",
         "Options": "_settings",
         "PostgresStore": "_stores.postgres",
@@ -60,7 +65,10 @@ __all__ = [
     "Context",
     "Delivery",
     "Diagnosis",
+    "DrainResult",
     "ErrorDetail",
+    "InboxEntry",
+    "Latest",
     "MemoryStore",
     "Options",
     "PostgresStore",

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
 from typing import Any
 
 from lacre._attempt import Attempt
@@ -30,8 +31,11 @@ def start_task(work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
 class AsyncAttempt(Attempt):
     suspends = True
 
-    def finish(self) -> Coroutine[Any, Any, str]:
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         self._loop = asyncio.get_running_loop()
+
+    def finish(self) -> Coroutine[Any, Any, str]:
         if self._handler.is_transactional and not self._settings.store.is_async:
             return self._finish_in_thread()
         return super().finish()
@@ -43,6 +47,10 @@ class AsyncAttempt(Attempt):
         if offloaded := settings.store.offload(method):
             return start_task(settle(offloaded(*arguments)))
         return asyncio.wrap_future(async_store_threads.start(method, *arguments))
+
+    @staticmethod
+    def adopt(future: Future[Any]) -> asyncio.Future[Any]:
+        return asyncio.wrap_future(future)
 
     @staticmethod
     async def wait(call: asyncio.Future[Any], seconds: float | None) -> Any:
@@ -57,7 +65,7 @@ class AsyncAttempt(Attempt):
         """A sync transaction belongs to one thread, from its beginning to its end."""
         attempt = _AttemptOffLoop(self)
         outcome: str = await self._in_thread(attempt.finish)
-        self.failure = attempt.failure
+        self.failure, self._has_run = attempt.failure, attempt._has_run
         return outcome
 
     def _in_thread(self, work: Callable[[], Coroutine[Any, Any, Any]]) -> Awaitable[Any]:
@@ -136,8 +144,7 @@ class _AttemptOffLoop(BlockingAttempt):
     """An AsyncAttempt's work in a thread. It reports on the loop, since `on_error` may be async."""
 
     def __init__(self, owner: AsyncAttempt) -> None:
-        _, id, token = owner._claim
-        super().__init__(owner._settings, owner._handler, id, owner._body, owner._request, token)
+        super().__init__(owner._settings, owner._handler, owner._claim.id, owner._body, owner._request, owner._job)
         self._owner = owner
 
     async def _tell(self, error: Exception, code: str) -> None:

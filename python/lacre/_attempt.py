@@ -4,10 +4,11 @@ import itertools
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
 from typing import Any, ClassVar
 
 from lacre._core import parse_json
-from lacre._delivery import Delivery
+from lacre._delivery import Delivery, Job
 from lacre._errors import Unanswered, WebhookError, fault
 from lacre._generated.rules import FLOW, POOL_TIMEOUT_MILLIS
 from lacre._handler import Handler
@@ -24,7 +25,7 @@ class Attempt(ABC):
     """A subclass does the waiting: a blocking one never suspends, so its coroutines need no event loop."""
 
     suspends: ClassVar[bool]
-    """Whether `_run` gives an awaitable."""
+    """Whether `_run` and `_handle` give awaitables."""
 
     failure: Exception | None = None
     """The first thing that went wrong."""
@@ -33,18 +34,23 @@ class Attempt(ABC):
     _transaction: OpenTransaction | None = None
     _thrown: Exception | None = None
     _refusal: str | None = None
+    _has_run = False
     _ticks = 0
 
     def __init__(
-        self, settings: Settings, handler: Handler, id: str, body: bytes, request: Any, token: str | None = None
+        self, settings: Settings, handler: Handler, id: str, body: bytes, request: Any, job: Job | None = None
     ) -> None:
         self._settings = settings
         self._handler = handler
         self._body = body
         self._request = request
-        # In one process's memory a count is unique, and spares a system call.
-        token = token or (str(next(_serials)) if settings.is_in_memory else os.urandom(16).hex())
-        self._claim = tuple.__new__(Claim, (settings.namespace, id, token))
+        self._job = job
+        if job:
+            self._claim = Claim(job.namespace, id, job.token)
+        else:
+            # In one process's memory a count is unique, and spares a system call.
+            token = str(next(_serials)) if settings.is_in_memory else os.urandom(16).hex()
+            self._claim = tuple.__new__(Claim, (settings.namespace, id, token))
         self._is_inline = settings.is_in_memory or (settings.store.keeps_time and not self.suspends)
 
     @classmethod
@@ -54,12 +60,21 @@ class Attempt(ABC):
 
     @staticmethod
     @abstractmethod
+    def adopt(future: Future[Any]) -> Any:
+        """A thread's future, as one that `wait` takes."""
+
+    @staticmethod
+    @abstractmethod
     async def wait(call: Any, seconds: float | None) -> Any:
         """The call's answer. Raises Unanswered, and leaves the call running, if none comes in time."""
 
     @abstractmethod
     def _run(self, step: str) -> Any:
         """Runs the handler within the step's limit, and gives its signal."""
+
+    @abstractmethod
+    def _handle(self) -> Any:
+        """The same, with no limit."""
 
     @abstractmethod
     def _spawn(self, flow: Coroutine[Any, Any, object]) -> None:
@@ -78,6 +93,19 @@ class Attempt(ABC):
         """The outcome."""
         return self._transact() if self._handler.is_transactional else self._follow("claim")
 
+    async def finish_job(self) -> str:
+        """The signal for the inbox's worker, which renews, completes and releases many claims at once."""
+        if self._handler.is_transactional:
+            outcome = await self.finish()
+            if outcome in ("store_unavailable", "in_progress"):
+                return "enlisted" if self._has_run else "not_run"
+            return "done" if outcome in ("handled", "duplicate") else "failed"
+        signal: str = await self._handle() if self.suspends else self._handle()
+        if self._thrown is None:
+            return signal
+        await self._report("thrown", None, has_reply=True)
+        return "failed"
+
     async def _transact(self) -> str:
         transactions = self._settings.store.transactions()
         if self._claim[:2] in transactions.running:
@@ -91,6 +119,7 @@ class Attempt(ABC):
             transactions.under_way.discard(self)
 
     def _set_running(self, is_running: bool) -> None:
+        self._has_run = True
         running = self._settings.store.transactions().running
         (running.add if is_running else running.discard)(self._claim[:2])
 
@@ -194,11 +223,10 @@ class Attempt(ABC):
             raise
         if not self._handler.takes_delivery:
             return self._handler.function(event)
-        self._delivery = self._deliver()
+        self._delivery = Delivery(
+            self._settings.store, self._claim, self._body, self._request, self._transaction, self._warn, self._job
+        )
         return self._handler.function(event, self._delivery)
-
-    def _deliver(self) -> Delivery:
-        return Delivery(self._settings.store, self._claim, self._body, self._request, self._transaction, self._warn)
 
     def _returned(self, result: object) -> str:
         if result is not None and (warning := check_result(result, self._handler)):
@@ -224,4 +252,6 @@ class Attempt(ABC):
         await self._tell(error, code)
 
     async def _tell(self, error: Exception, code: str) -> None:
-        await report(self._settings.on_error, error, ErrorDetail(code, self._claim.id))
+        namespace, id, _ = self._claim
+        other = None if namespace == self._settings.namespace else namespace
+        await report(self._settings.on_error, error, ErrorDetail(code, id, namespace=other))

@@ -1,20 +1,22 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Awaitable, Callable, Coroutine
-from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from lacre._attempt import Attempt
 from lacre._core import find_challenge, find_id
-from lacre._coroutines import MaybeAwaitable, settle
-from lacre._delivery import Context
+from lacre._coroutines import settle
 from lacre._errors import WebhookError, WebhookPayloadError, fault, invalid_option
 from lacre._generated.rules import CHALLENGE_RESPONSE_HEADER, REPLIES
+from lacre._inbox.client import Client, is_watch_due
+from lacre._inbox.intake import Intake
 from lacre._notices import Notices
+from lacre._options_function import OptionsFunction, OptionsSource
 from lacre._reply import Reply, reply_for
 from lacre._routes import Routes
-from lacre._settings import ErrorDetail, ErrorHandler, Keywords, Options, Secrets, Settings, log_error, report
+from lacre._settings import ErrorDetail, ErrorHandler, Keywords, Secrets, Settings, log_error, report
 
 if TYPE_CHECKING:
     from lacre._catch_up import CatchUpOptions, CatchUpResult
@@ -23,11 +25,8 @@ if TYPE_CHECKING:
 else:
     TypedRoutes = object
 
-OptionsFunction = Callable[[Context], MaybeAwaitable[Options | None]]
 ReadBody = Callable[[int], Any]
 Offload = Callable[[Coroutine[Any, Any, Any]], Awaitable[Any]]
-
-_REMEMBERED_DATABASES = 100
 
 
 class BaseReceiver(TypedRoutes):
@@ -39,11 +38,11 @@ class BaseReceiver(TypedRoutes):
         """Takes a secret and the options, or else a function from each request's context to all of them."""
         if callable(secret) and options:
             raise invalid_option("an options function must return all of the options. Pass none beside it.")
-        self._source = secret if callable(secret) else self._check({"secret": secret, **options})
-        self._fixed = self._source if isinstance(self._source, Settings) else None
-        self._routes = Routes(self._attempt.suspends, self._fixed)
+        is_async = self._attempt.suspends
+        self._fixed = None if callable(secret) else Settings({"secret": secret, **options}, is_async)
+        self._routes = Routes(is_async, self._fixed)
+        self._source: Settings | OptionsSource = self._fixed or OptionsSource(secret, self._routes, is_async)
         self._notices = Notices()
-        self._databases: dict[object, Any] = {}
 
     if not TYPE_CHECKING:
 
@@ -58,21 +57,6 @@ class BaseReceiver(TypedRoutes):
     @staticmethod
     def _offload(work: Coroutine[Any, Any, Any]) -> Awaitable[Any]:
         return work
-
-    def _check(self, options: Any) -> Settings:
-        settings = Settings(options)
-        if not self._attempt.suspends and (settings.store.is_async or iscoroutinefunction(settings.on_error)):
-            raise invalid_option("the store's client or on_error is async. Use AsyncReceiver.")
-        return settings
-
-    def _check_given(self, options: Any) -> Settings:
-        """For what an options function returned."""
-        settings = self._check(options)
-        if len(self._databases) > _REMEMBERED_DATABASES:
-            self._databases = {}
-        settings.store.resume(self._databases)
-        self._routes.check(settings)
-        return settings
 
     async def respond(
         self, method: str, headers: _Headers, read_body: ReadBody, request: Any, offload: Offload | None = None
@@ -93,13 +77,21 @@ class BaseReceiver(TypedRoutes):
             attempt = self._admit(settings, await settle(read_body(settings.max_body_bytes)), headers, request)
         except WebhookError as error:
             return await self._refuse(error, headers, settings.on_error)
-        if attempt is None:
-            return reply_for("unhandled")
-        return reply_for(await offload(attempt.finish()), settings.retry_after_seconds)
+        return reply_for(await offload(self._finish(settings, attempt)), settings.retry_after_seconds)
 
-    def _admit(self, settings: Settings, body: _Body, headers: _Headers, request: Any) -> Attempt | None:
+    async def _finish(self, settings: Settings, attempt: Attempt | Intake | None) -> str:
+        outcome = await attempt.finish() if attempt else "unhandled"
+        table = settings.store._inbox
+        # Before the reply, since a serverless host freezes after it.
+        if table and is_watch_due(settings, table) and REPLIES[outcome]["status"] == 200:
+            await Client(self._attempt, settings, table).watch()
+        return outcome
+
+    def _admit(self, settings: Settings, body: _Body, headers: _Headers, request: Any) -> Attempt | Intake | None:
         router = self._routes.router
         id, route, signed = router.admit(settings.webhook, body, headers, settings.policy, settings.max_body_bytes)
+        if settings.inbox:
+            return Intake(self._inbox_client(settings), id, signed, is_signed=True)
         return self._attempt_at(settings, route, id, signed, request)
 
     def _attempt_at(self, settings: Settings, route: int | str, id: str, body: bytes, request: Any) -> Attempt | None:
@@ -109,16 +101,17 @@ class BaseReceiver(TypedRoutes):
             return None
         return self._attempt(settings, self._routes.handlers[route], id, body, request)
 
-    async def _set_up(self, source: OptionsFunction, headers: _Headers, request: Any) -> Settings | Reply:
+    async def _set_up(self, source: OptionsSource, headers: _Headers, request: Any) -> Settings | Reply:
+        asked_at = time.perf_counter()
         try:
-            options = await settle(source(Context(request)))
+            options = await source.ask(request)
         except Exception as error:
             log_error(error, ErrorDetail("options_unavailable"))
             return reply_for("options_unavailable")
         if options is None:
             return await self._refuse(fault("no_options"), headers, None)
         try:
-            return self._check_given(options)
+            return source.check(options, asked_at)
         except WebhookError as error:
             return await self._refuse(error, headers, options.get("on_error") if isinstance(options, dict) else None)
 
@@ -136,29 +129,40 @@ class BaseReceiver(TypedRoutes):
     async def _require_settings(self, request: Any) -> Settings:
         if isinstance(self._source, Settings):
             return self._source
-        options = await settle(self._source(Context(request)))
+        asked_at = time.perf_counter()
+        options = await self._source.ask(request)
         if options is None:
             raise invalid_option("the options function gave nothing. Pass the request that it needs.")
-        return self._check_given(options)
+        return self._source.check(options, asked_at)
 
     async def _dispatch(self, settings: Settings, event: Any, id: str | None, request: Any) -> Reply:
         body = event if isinstance(event, str | bytes | bytearray | memoryview) else json.dumps(event)
         try:
             id, route, signed = self._routes.router.admit_stored(body, id, settings.policy)
+            intake = Intake(self._inbox_client(settings), id, signed, is_signed=False) if settings.inbox else None
         except WebhookError as error:
             await report(settings.on_error, error, ErrorDetail(error.code, id))
             raise
-        attempt = self._attempt_at(settings, route, id, signed, request)
-        if attempt is None:
-            return reply_for("unhandled")
-        reply = reply_for(await self._offload(attempt.finish()))
-        if reply.status != 200:
+        attempt = intake or self._attempt_at(settings, route, id, signed, request)
+        reply = reply_for(await self._offload(self._finish(settings, attempt)))
+        if attempt and reply.status != 200:
             raise attempt.failure or fault("in_progress")
         return reply
 
     async def _forget(self, id: str, request: Any) -> None:
         settings = await self._require_settings(request)
+        table = settings.store._inbox
+        if table and await (client := Client(self._attempt, settings, table)).exists():
+            await client.query("forget", {"id": id.strip()})
         await self._attempt.ask(settings, settings.store.forget, settings.namespace, id.strip())
+
+    def _inbox_client(self, settings: Settings) -> Client:
+        if not settings.inbox or settings.store._inbox is None:
+            raise invalid_option("this receiver has no inbox. Give it inbox=True.")
+        return Client(self._attempt, settings, settings.store._inbox)
+
+    async def _require_inbox(self, request: Any) -> Client:
+        return self._inbox_client(await self._require_settings(request))
 
     async def _catch_up(self, run: Callable[..., Any], options: CatchUpOptions, request: Any) -> CatchUpResult:
         from lacre._catch_up import catch_up

@@ -20,6 +20,10 @@ class BlockingAttempt(Attempt):
         return blocking_store_threads.start(method, *arguments)
 
     @staticmethod
+    def adopt(future: Future[Any]) -> Future[Any]:
+        return future
+
+    @staticmethod
     async def wait(call: Future[Any], seconds: float | None) -> Any:
         try:
             call.exception(seconds)
@@ -35,19 +39,23 @@ class BlockingAttempt(Attempt):
         else:
             alarms.set(self, self._settings.renew_every_millis / 1000, self._tick)
         try:
-            result = self._call_handler()
-            if result is not None:
-                refuse_awaitable(result)
-            if transaction:
-                transaction.flush()
-            signal = self._returned(result)
-        except Exception as error:
-            signal = self._threw(error)
+            signal = self._handle()
         finally:
             is_in_time = alarms.clear(self)
             if transaction and is_in_time:
                 self._set_running(False)
         return signal if is_in_time or not transaction else None
+
+    def _handle(self) -> str:
+        try:
+            result = self._call_handler()
+            if result is not None:
+                refuse_awaitable(result)
+            if self._transaction:
+                self._transaction.flush()
+            return self._returned(result)
+        except Exception as error:
+            return self._threw(error)
 
     def _overtake(self) -> None:
         """A thread cannot be stopped, so the flow goes on in another while the handler is still running."""

@@ -17,6 +17,23 @@ class Context(NamedTuple):
     """The framework's own request, or what was passed as `request`."""
 
 
+class Latest(NamedTuple):
+    """The newest state of an object that the inbox has seen."""
+
+    object: Any
+    certain: bool
+    """False if a newer state may exist. Then fetch the object from the API."""
+
+
+class Job(NamedTuple):
+    """What the inbox's worker knows of an event whose claim it holds."""
+
+    namespace: str
+    token: str
+    attempt: int
+    latest: Callable[[], Latest]
+
+
 class Delivery:
     """What a handler knows beside the event."""
 
@@ -36,12 +53,14 @@ class Delivery:
         request: Any,
         transaction: OpenTransaction | None,
         report: Callable[[WebhookError], None],
+        job: Job | None,
     ) -> None:
         self._store = store
         self._claim = claim
         self._request = request
         self._transaction = transaction
         self._report = report
+        self._job = job
         self.body = body
         """The signed bytes."""
 
@@ -49,6 +68,16 @@ class Delivery:
     def id(self) -> str:
         """The webhook-id."""
         return self._claim.id
+
+    @property
+    def namespace(self) -> str:
+        """Whose event it is, where one worker serves every tenant."""
+        return self._claim.namespace
+
+    @property
+    def attempt(self) -> int:
+        """1 for the first run. Only the inbox counts further."""
+        return self._job.attempt if self._job else 1
 
     @property
     def context(self) -> Context:
@@ -65,6 +94,12 @@ class Delivery:
         if self._is_over:
             raise fault("transaction_over")
         return self._transaction.tx
+
+    def latest(self) -> Latest:
+        """The newest state of this event's object, which may be its own. It needs the inbox, and does no I/O."""
+        if self._job is None:
+            raise fault("latest_needs_inbox")
+        return self._job.latest()
 
     def complete(self, transaction: Any) -> Any:
         """Records the id inside your own transaction, so that it commits with your writes or not at all.

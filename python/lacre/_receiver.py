@@ -14,6 +14,8 @@ from lacre._settings import Settings
 if TYPE_CHECKING:
     from lacre._catch_up import CatchUpOptions, CatchUpResult
     from lacre._core import _Body, _Headers
+    from lacre._inbox.entries import Inbox
+    from lacre._inbox.worker import DrainResult, Signal
 
 
 class Receiver(BaseReceiver):
@@ -31,9 +33,7 @@ class Receiver(BaseReceiver):
             attempt = self._admit(settings, body, headers, request)
         except WebhookError as error:
             return run_now(self._refuse(error, headers, settings.on_error))
-        if attempt is None:
-            return reply_for("unhandled")
-        return reply_for(run_now(attempt.finish()), settings.retry_after_seconds)
+        return reply_for(run_now(self._finish(settings, attempt)), settings.retry_after_seconds)
 
     def dispatch(self, event: Any, *, id: str | None = None, request: Any = None) -> Reply:
         """Routes and deduplicates an event that was verified earlier. Raises unless it may be acknowledged."""
@@ -46,3 +46,36 @@ class Receiver(BaseReceiver):
     def catch_up(self, *, request: Any = None, **options: Unpack[CatchUpOptions]) -> CatchUpResult:
         """Fetches the events that this endpoint missed, and dispatches them oldest first."""
         return run_now(self._catch_up(operator.call, options, request))
+
+    @property
+    def inbox(self) -> Inbox:
+        """The events that it has stored."""
+        from lacre._inbox.entries import Inbox
+
+        return Inbox(self._require_inbox)
+
+    def work(self, *, signal: Signal | None = None, namespaces: str | None = None, request: Any = None) -> None:
+        """Runs the inbox's handlers until `signal` is set, or SIGTERM or Ctrl-C comes. It finishes those running.
+
+        `namespaces`, such as "shop:*", serves every namespace with that prefix.
+        """
+        self._work(signal, namespaces, request, None, drains=False)
+
+    def drain(
+        self,
+        *,
+        seconds: float | None = None,
+        signal: Signal | None = None,
+        namespaces: str | None = None,
+        request: Any = None,
+    ) -> DrainResult:
+        """As `work`, until nothing is due. After `seconds` it starts nothing more."""
+        return self._work(signal, namespaces, request, seconds, drains=True)
+
+    def _work(
+        self, signal: Signal | None, namespaces: str | None, request: Any, seconds: float | None, drains: bool
+    ) -> DrainResult:
+        from lacre._inbox.blocking_worker import BlockingWorker
+
+        client = run_now(self._require_inbox(request))
+        return run_now(BlockingWorker(client, self._routes, request, namespaces, seconds, drains).run(signal))

@@ -1,10 +1,11 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from inspect import iscoroutinefunction
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
-from lacre._core import Webhook, check_type_field, receiver_limits
+from lacre._core import Webhook, check_inbox, check_type_field, receiver_limits
 from lacre._coroutines import settle
-from lacre._errors import invalid_option
+from lacre._errors import fault, invalid_option
 from lacre._stores.memory import MemoryStore
 from lacre._stores.store import Store
 
@@ -17,6 +18,8 @@ class ErrorDetail(NamedTuple):
     """The event's id, once it is known to be authentic."""
     count: int | None = None  # type: ignore[assignment]
     """For refusals that are reported at most once a minute: how many there were."""
+    namespace: str | None = None
+    """From a worker that serves several namespaces: the event's, if it is not the receiver's own."""
 
 
 ErrorHandler: TypeAlias = Callable[[Exception, ErrorDetail], object]
@@ -27,11 +30,22 @@ class Expect(TypedDict, total=False):
     organization: str
 
 
+class InboxOptions(TypedDict, total=False):
+    retry: str
+    """The waits before each retry, such as "5s,5m" or "none"."""
+    concurrency: int
+    """Handlers at once in each worker. Default 10."""
+    retention: float
+    """How long a done or unhandled event keeps its body, in seconds. Default 30 days."""
+
+
 class Keywords(TypedDict, total=False):
     store: Store
     """Where ids are remembered. Required: no default is right for both one process and many."""
     namespace: str
     """A name for this service, required with any store but memory: endpoints share event ids."""
+    inbox: bool | InboxOptions
+    """Stores each event and answers at once. `work` or `drain` then runs the handlers."""
     envelope: bool
     """False for senders other than Chargefy: any JSON, routed by its `type`."""
     type_field: str
@@ -58,6 +72,7 @@ class Options(Keywords):
 
 def log_error(error: BaseException, detail: ErrorDetail) -> None:
     subject = "" if detail.id is None else f" for {detail.id!r}"
+    subject += "" if detail.namespace is None else f" in {detail.namespace!r}"
     logging.getLogger("lacre").error("%s%s", detail.code, subject, exc_info=error)
 
 
@@ -72,7 +87,7 @@ async def report(on_error: ErrorHandler, error: Exception, detail: ErrorDetail) 
 class Settings:
     """Options that were checked, with their defaults filled in."""
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
+    def __init__(self, options: Mapping[str, Any], is_async: bool) -> None:
         names = Options.__annotations__.keys()
         if not isinstance(options, Mapping):
             raise invalid_option("an options function must return a dict, or None.")
@@ -92,9 +107,25 @@ class Settings:
         self.retry_after_seconds, self.max_body_bytes = limits[3:]
         self.policy = _policy(given("envelope", True), given("type_field"), given("expect") or {})
         self.envelope = self.policy[0]
+        self.inbox = _inbox_options(given("inbox"))
+        if self.inbox and store._inbox is None:
+            raise fault("no_inbox")
         self.on_error: ErrorHandler = given("on_error") or log_error
         if not callable(self.on_error):
             raise invalid_option("on_error must be a function of the error and its detail.")
+        if not is_async and (store.is_async or iscoroutinefunction(self.on_error)):
+            raise invalid_option("the store's client or on_error is async. Use AsyncReceiver.")
+
+
+def _inbox_options(given: Any) -> tuple[str | None, int | None, float | None] | None:
+    if given is None or given is False:
+        return None
+    options = {} if given is True else given
+    if not isinstance(options, Mapping) or options.keys() - InboxOptions.__annotations__.keys():
+        raise invalid_option('inbox must be True, or a dict that may have "retry", "concurrency" and "retention".')
+    values = options.get("retry"), options.get("concurrency"), options.get("retention")
+    check_inbox(*values)
+    return values
 
 
 def _policy(envelope: object, type_field: Any, expect: Any) -> tuple[bool, str | None, bool | None, str | None]:

@@ -7,34 +7,46 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from queue import SimpleQueue
-from typing import Any
+from queue import Empty, SimpleQueue
+from typing import Any, Literal, Protocol
 
 _LOOKS_PER_PERIOD = 4
 _LONGEST_PAUSE_SECONDS = 1.0
-
-thread_tidiers: set[Callable[[], object]] = set()
-"""What a framework runs in a request's thread before and after a view, and so around work in lacre's threads too."""
+_REST_SECONDS = 2
 
 
-def tidily(function: Callable[..., Any], *arguments: Any) -> Any:
-    _tidy()
+class Framework(Protocol):
+    """One that keeps a database connection for each thread."""
+
+    def between_calls(self) -> None: ...
+    def at_rest(self) -> None: ...
+    def at_end(self) -> None: ...
+
+    def pins_thread(self) -> bool:
+        """Whether work must stay in this thread to see what the thread has written."""
+
+
+frameworks: dict[str, Framework] = {}
+
+
+def is_thread_pinned() -> bool:
+    return any(framework.pins_thread() for framework in frameworks.values())
+
+
+def tidily(function: Callable[[], Any]) -> Any:
+    """For work in a thread that is not lacre's own."""
+    _tidy("at_rest")
     try:
-        return function(*arguments)
+        return function()
     finally:
-        _tidy()
+        _tidy("at_rest")
 
 
-def _tidy() -> None:
-    for tidy in tuple(thread_tidiers):
+def _tidy(moment: Literal["between_calls", "at_rest", "at_end"]) -> None:
+    for framework in tuple(frameworks.values()):
         # The event's fate must not hang on a connection that fails to close.
         with suppress(Exception):
-            tidy()
-
-
-def is_passing_thread() -> bool:
-    """Whether this thread ends with its work, so that it must keep no connection."""
-    return isinstance(threading.current_thread(), Background)
+            getattr(framework, moment)()
 
 
 class Background(threading.Thread):
@@ -43,6 +55,12 @@ class Background(threading.Thread):
     def __init__(self, function: Callable[..., object], *arguments: object) -> None:
         super().__init__(target=function, args=arguments, name="lacre", daemon=True)
         self.start()
+
+    def run(self) -> None:
+        try:
+            super().run()
+        finally:
+            _tidy("at_end")
 
 
 class Alarms:
@@ -114,8 +132,8 @@ class Threads:
         call.set_running_or_notify_cancel()
         context = contextvars.copy_context()
         if not self._idle.acquire(blocking=False) and self._unstarted.acquire(blocking=False):
-            threading.Thread(target=self._serve, name="lacre-pool", daemon=True).start()
-        self._calls.put((call, lambda: context.run(tidily, function, *arguments)))
+            Background(self._serve)
+        self._calls.put((call, lambda: context.run(function, *arguments)))
         return call
 
     def close(self) -> None:
@@ -128,7 +146,12 @@ class Threads:
 
     def _serve_one(self) -> bool:
         """Apart from the loop, so that an idle thread keeps nothing of its last call alive."""
-        if (item := self._calls.get()) is None:
+        try:
+            item = self._calls.get(timeout=_REST_SECONDS)
+        except Empty:
+            _tidy("at_rest")
+            item = self._calls.get()
+        if item is None:
             return False
         call, function = item
         try:
@@ -139,6 +162,7 @@ class Threads:
         else:
             self._idle.release()
             call.set_result(result)
+        _tidy("between_calls")
         return True
 
 

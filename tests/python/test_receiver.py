@@ -98,16 +98,16 @@ def test_refusals_are_reported_at_once_and_then_each_minute_with_a_count(kind):
         receiver.handle(body + b" ", headers)
     with patch("lacre._notices.time", Mock(monotonic=lambda: time.monotonic() + 61)):
         receiver.handle(body + b" ", headers)
-    assert [detail for detail, _ in details] == [("signature_mismatch", None, 1), ("signature_mismatch", None, 3)]
+    assert [detail[:3] for detail, _ in details] == [("signature_mismatch", None, 1), ("signature_mismatch", None, 3)]
     assert "since the last report: 3." in details[1][1]
 
 
 def test_an_authentic_event_that_is_refused_is_reported_with_its_id(kind):
     details = []
-    receiver, _ = receiving(pytest.fail, kind, expect={"livemode": True}, on_error=lambda _, at: details.append(at))
+    receiver, _ = receiving(pytest.fail, kind, expect={"livemode": True}, on_error=lambda _, at: details.append(at[:2]))
     body, headers = signed(id="evt_1")
     receiver.handle(body, {name.replace("webhook", "Svix"): value for name, value in headers.items()})
-    assert details == [("event_unexpected", "evt_1", None)]
+    assert details == [("event_unexpected", "evt_1")]
 
 
 def test_a_near_miss_of_a_type_is_refused_unless_it_is_meant(kind, caplog):
@@ -175,6 +175,12 @@ def test_an_options_function_may_refuse_fail_or_be_wrong(kind, caplog):
     receiver = kind(lambda context: tenants[context.request])
     assert [receiver.handle(*signed(), request=name).status for name in [*tenants, "down"]] == [200, 401, 500, 503]
     assert caplog.messages[1:] == ["signature_mismatch", "secret_missing", "options_unavailable"]
+
+
+def test_an_options_function_that_makes_a_memory_store_each_time_is_refused(kind):
+    receiver = kind(lambda context: {"secret": SECRET, "store": lacre.MemoryStore(), "namespace": context.request})
+    outcomes = [receiver.handle(*signed(), request=tenant).outcome for tenant in "abb"]
+    assert outcomes == ["unhandled", "unhandled", "option_invalid"]
 
 
 def test_an_on_error_that_raises_changes_no_reply(kind, caplog):

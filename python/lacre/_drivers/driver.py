@@ -38,6 +38,18 @@ class Driver(ABC):
     async def open(self, wait_seconds: float) -> "Session":
         """Begins a transaction."""
 
+    def require_own_commits(self) -> None:
+        """Raises if what `query` writes would wait for a transaction of the app's."""
+        return
+
+    def is_in_test(self) -> bool:
+        """Whether what `query` writes will be rolled back."""
+        return False
+
+    def listening_parameters(self) -> dict[str, Any] | None:
+        """For `psycopg.connect`."""
+        return None
+
     def close(self) -> None:
         """Closes the connections that the driver opened itself."""
         return

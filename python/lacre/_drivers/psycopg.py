@@ -48,6 +48,11 @@ class PoolDriver(Driver):
     async def open(self, wait_seconds: float) -> Session:
         return _PsycopgSession(await self._borrow(wait_seconds), self._pool.putconn)
 
+    def listening_parameters(self) -> dict[str, Any] | None:
+        conninfo, options = self._pool.conninfo, self._pool.kwargs or {}
+        # A pool may get either from a function, for credentials that change.
+        return None if callable(conninfo) or callable(options) else {"conninfo": conninfo, **options}
+
     async def _borrow(self, seconds: float) -> Any:
         if self._checked_in != (process := os.getpid()):
             # A pool's threads do not survive a fork.
@@ -64,7 +69,8 @@ class UrlDriver(Driver):
     connections = _OWN_CONNECTIONS
 
     def __init__(self, url: str) -> None:
-        connect = partial(_connect, _checked_url(url))
+        self._url = _checked_url(url)
+        connect = partial(_connect, self._url)
         # Apart, so that handlers which hold every transaction starve no renewal and no intake.
         self._for_statements = Kept(_OWN_CONNECTIONS, connect, _is_usable)
         self._for_transactions = Kept(_OWN_CONNECTIONS, connect, _is_usable)
@@ -78,6 +84,9 @@ class UrlDriver(Driver):
 
     async def open(self, wait_seconds: float) -> Session:
         return _PsycopgSession(self._for_transactions.borrow(wait_seconds), self._for_transactions.give_back)
+
+    def listening_parameters(self) -> dict[str, Any] | None:
+        return {"conninfo": self._url}
 
     def close(self) -> None:
         self._for_statements.close()

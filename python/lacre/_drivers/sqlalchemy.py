@@ -66,6 +66,10 @@ class SQLAlchemyDriver(Driver):
             raise
         return _SQLAlchemySession(connection, session)
 
+    def listening_parameters(self) -> dict[str, Any] | None:
+        dialect = self._sync_engine.dialect
+        return dict(dialect.create_connect_args(self._sync_engine.url)[1]) if dialect.driver == "psycopg" else None
+
     async def _connect(self) -> Any:
         if _owners.get(self._sync_engine, _first_process) != (process := os.getpid()):
             # After a fork, the pool's connections are the parent's.

@@ -34,7 +34,7 @@ class Wire:
 
     async def run(self, connection: Any, statements: Sequence[str], values: Values) -> Rows:
         if "input" in values:
-            statement = statements[0].replace("{home}", values["home"]).replace(":input", "CAST($1 AS text)")
+            statement = statements[0].replace("{home}", values["home"]).replace(":input", "$1")
             connection.pgconn.send_query_params(statement.encode(), [values["input"].encode(self._encoding)])
             return await self._receive(connection)
         was_idle = connection.pgconn.transaction_status == pq.TransactionStatus.IDLE

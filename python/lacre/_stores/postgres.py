@@ -3,6 +3,7 @@ from typing import Any
 from lacre._drivers.driver import Driver
 from lacre._errors import invalid_option
 from lacre._foreign import is_from
+from lacre._generated.inbox import POSTGRES_INBOX
 from lacre._generated.rules import POSTGRES
 from lacre._stores.sql import SqlStore
 
@@ -13,7 +14,7 @@ class PostgresStore(SqlStore):
     Takes a psycopg pool, or SQLAlchemy's engine or sessionmaker, sync or async; or a URL, to keep its own connections.
     """
 
-    schema = POSTGRES["schema"]
+    schema = POSTGRES["schema"] + POSTGRES_INBOX["schema"]
 
     def __init__(self, database: Any, *, retention: float | None = None, create_table: bool = True) -> None:
         super().__init__(_driver_of(database), database, retention, create_table)

@@ -2,6 +2,7 @@ import os
 
 from lacre._drivers.sqlite import SQLiteDriver
 from lacre._errors import invalid_option
+from lacre._generated.inbox import SQLITE_INBOX
 from lacre._generated.rules import SQLITE
 from lacre._stores.sql import SqlStore
 
@@ -12,7 +13,7 @@ class SQLiteStore(SqlStore):
     Done ids stay for good, or for `retention` seconds.
     """
 
-    schema = SQLITE["schema"]
+    schema = SQLITE["schema"] + SQLITE_INBOX["schema"]
 
     def __init__(
         self, path: str | os.PathLike[str], *, retention: float | None = None, create_table: bool = True

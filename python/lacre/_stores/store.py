@@ -6,6 +6,7 @@ from lacre._core import retention_millis
 from lacre._coroutines import MaybeAwaitable
 from lacre._errors import fault
 from lacre._generated.rules import STORE_TIMEOUT_MILLIS
+from lacre._inbox.table import InboxTable
 
 STORE_SECONDS = STORE_TIMEOUT_MILLIS / 1000
 
@@ -65,6 +66,8 @@ class Store(ABC):
 
     retention_millis: int | None = None
     """How long a done id is kept; None for good."""
+
+    _inbox: InboxTable | None = None
 
     @abstractmethod
     def claim(self, claim: Claim, lease_millis: int) -> MaybeAwaitable[str]:

@@ -11,9 +11,9 @@ from lacre._drivers.driver import Driver, Rows, Session, TimeLimit, Values, at_h
 from lacre._errors import invalid_option
 from lacre._generated.rules import POSTGRES, SQLITE
 from lacre._stores.store import STORE_SECONDS
-from lacre._threads import is_passing_thread
+from lacre.django._threads import is_in_test
 
-_DIALECTS = {"postgresql": POSTGRES, "sqlite": SQLITE}
+DIALECTS = {"postgresql": POSTGRES, "sqlite": SQLITE}
 
 _OWN_COMMIT_CHECKS = (POSTGRES["is_not_in_transaction"], "pg_current_xact_id_if_assigned() IS NULL")
 """They keep an id that is not committed from reading as done. In a TestCase none ever is."""
@@ -31,16 +31,19 @@ class DjangoDriver(Driver):
         if using not in connections:
             raise invalid_option(f"DATABASES has no {using!r}. It has {', '.join(connections)}.")
         vendor = connections[using].vendor
-        if vendor not in _DIALECTS:
+        if vendor not in DIALECTS:
             raise invalid_option(f"DjangoStore needs PostgreSQL or SQLite, not {vendor}. Use RedisStore.")
-        self.statements = _DIALECTS[vendor]
+        self.statements = DIALECTS[vendor]
         self.connections = 1 if vendor == "sqlite" else None
         self._using = using
 
     def is_in_test(self) -> bool:
-        """Whether this thread's connection is in a TestCase's transaction, which no other connection can see into."""
-        blocks = connections[self._using].atomic_blocks
-        return bool(blocks) and getattr(blocks[0], "_from_testcase", False)
+        return is_in_test(connections[self._using])
+
+    def listening_parameters(self) -> dict[str, Any] | None:
+        connection: Any = connections[self._using]
+        is_psycopg = self.statements is POSTGRES and connection.Database.__name__ == "psycopg"
+        return connection.get_connection_params() if is_psycopg else None
 
     def require_own_commits(self) -> None:
         connection = connections[self._using]
@@ -63,9 +66,6 @@ class DjangoDriver(Driver):
             if not is_nested:
                 connection.close_if_unusable_or_obsolete()
             raise
-        finally:
-            if is_passing_thread():
-                connection.close()
 
     async def open(self, wait_seconds: float) -> Session:
         self.require_own_commits()
@@ -124,6 +124,9 @@ def _run(connection: Any, statements: Sequence[str], values: Values, is_nested: 
         for statement in statements:
             for check in _OWN_COMMIT_CHECKS if is_nested else ():
                 statement = statement.replace(check, "true")
+            if is_nested and "input" in values:
+                # now() is when the transaction began, so no retry would ever be due.
+                statement = statement.replace("now()", "statement_timestamp()")
             cursor.execute(in_pyformat(at_home(statement, values)), values)
             rows += cursor.fetchall() if cursor.description else []
     return rows

@@ -2,7 +2,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from django.db import close_old_connections
 from django.http import HttpRequest, HttpResponse, RawPostDataException
 from django.views.decorators.csrf import csrf_exempt
 
@@ -11,7 +10,7 @@ from lacre._coroutines import run_now
 from lacre._errors import body_not_raw, fault
 from lacre._read_body import check_size, read_stream
 from lacre._receiver import Receiver
-from lacre._threads import thread_tidiers
+from lacre.django._threads import look_after_connections
 
 
 def view(receiver: Receiver | AsyncReceiver) -> Callable[..., Any]:
@@ -24,7 +23,7 @@ def view(receiver: Receiver | AsyncReceiver) -> Callable[..., Any]:
     def receive(request: HttpRequest, *_url_values: object, **_named_values: object) -> HttpResponse:
         return run_now(receive_async(request))
 
-    thread_tidiers.add(close_old_connections)
+    look_after_connections()
     mounted: Any = csrf_exempt(receive_async if isinstance(receiver, AsyncReceiver) else receive)
     # The signature is the sender's login. And under ATOMIC_REQUESTS the handler's writes would commit
     # only after its id was recorded, so a failed commit would lose the event.
