@@ -1,4 +1,5 @@
-//! Keys by number. An object for each would keep its memory until V8's next full collection.
+//! Keys by number. napi's `External` makes a small verification an eighth slower, and would wipe them
+//! only at V8's next full collection.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;

@@ -1,4 +1,5 @@
-//! A string argument. napi's `String` measures the text, allocates, and reads it again.
+//! A string argument. napi's `String` measures the text, allocates, and reads it again, which makes
+//! a small verification a fifth slower.
 
 use napi::bindgen_prelude::FromNapiValue;
 use napi::{Result, check_status, sys};

@@ -19,8 +19,7 @@ pub fn parse_json<'py>(py: Python<'py>, body: &[u8]) -> Result<Any<'py>> {
     }
     let parsed = shapes::with(|shapes| {
         let (keys, values) = (Vec::with_capacity(512), Vec::with_capacity(64));
-        let mut reader =
-            Reader { py, jiter: Jiter::new(body), shapes, strings: Strings::new(), open_lists: 0, keys, values };
+        let mut reader = Reader { py, jiter: Jiter::new(body), shapes, strings: Strings::default(), keys, values };
         let first = reader.jiter.peek().ok()?;
         reader.value(first, 0).filter(|_| reader.jiter.finish().is_ok())
     });
@@ -37,8 +36,7 @@ struct Reader<'a, 'py> {
     py: Python<'py>,
     jiter: Jiter<'a>,
     shapes: &'a mut Shapes,
-    strings: Strings<'py>,
-    open_lists: usize,
+    strings: Strings,
     /// Two stacks, of what the open objects and arrays have had so far.
     keys: Vec<u8>,
     values: Vec<Any<'py>>,
@@ -49,7 +47,7 @@ impl<'py> Reader<'_, 'py> {
     fn value(&mut self, peek: Peek, depth: usize) -> Option<Any<'py>> {
         let py = self.py;
         Some(match peek {
-            Peek::String => self.strings.get(py, self.jiter.known_str().ok()?, self.open_lists > 0).ok()?.into_any(),
+            Peek::String => self.strings.get(py, self.jiter.known_str().ok()?).ok()?.into_any(),
             Peek::Null => self.jiter.known_null().ok().map(|()| py.None().into_bound(py))?,
             Peek::True | Peek::False => PyBool::new(py, self.jiter.known_bool(peek).ok()?).to_owned().into_any(),
             Peek::Array | Peek::Object if depth == MAX_DEPTH => return None,
@@ -62,13 +60,11 @@ impl<'py> Reader<'_, 'py> {
     #[inline(never)]
     fn array(&mut self, depth: usize) -> Option<Any<'py>> {
         let (first, mut next) = (self.values.len(), self.jiter.known_array().ok()?);
-        self.open_lists += 1;
         while let Some(peek) = next {
             let item = self.value(peek, depth)?;
             self.values.push(item);
             next = self.jiter.array_step().ok()?;
         }
-        self.open_lists -= 1;
         PyList::new(self.py, self.values.drain(first..)).ok().map(Bound::into_any)
     }
 

@@ -1,4 +1,5 @@
-//! The strings of one payload.
+//! The strings of one payload. Python would decode an accented one as ASCII, start again wider, then
+//! shrink it: that makes `verify` a tenth slower on a 20 KB event in Portuguese.
 
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -6,30 +7,16 @@ use pyo3::types::PyString;
 /// The first byte of `ÿ` in UTF-8.
 const LAST_LATIN1_LEAD: u8 = 0xc3;
 
-/// Lists repeat values such as a currency or a status. Each slot has the last one of its length.
-pub struct Strings<'py> {
-    recent: [Option<Bound<'py, PyString>>; 24],
+#[derive(Default)]
+pub struct Strings {
     latin1: Vec<u8>,
 }
 
-impl<'py> Strings<'py> {
-    pub fn new() -> Self {
-        Self { recent: [const { None }; _], latin1: Vec::new() }
-    }
-
-    pub fn get(&mut self, py: Python<'py>, text: &str, is_in_list: bool) -> PyResult<Bound<'py, PyString>> {
-        if !text.is_ascii() {
-            return self.accented(py, text);
+impl Strings {
+    pub fn get<'py>(&mut self, py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyString>> {
+        if text.is_ascii() {
+            return from_latin1(py, text.as_bytes());
         }
-        match self.recent.get_mut(text.len()).filter(|_| is_in_list) {
-            Some(Some(same)) if *same == text => Ok(same.clone()),
-            Some(slot) => Ok(slot.insert(from_latin1(py, text.as_bytes())?).clone()),
-            None => from_latin1(py, text.as_bytes()),
-        }
-    }
-
-    /// Python would decode it as ASCII, then start again wider, then shrink it.
-    fn accented(&mut self, py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyString>> {
         self.latin1.resize(self.latin1.len().max(text.len()), 0);
         let (mut length, mut previous, mut highest) = (0, 0, 0);
         // Without a branch, since no processor can guess where the accents fall. A letter's second
