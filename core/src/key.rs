@@ -62,13 +62,7 @@ impl Key {
     pub fn signed(&self, content: Content, header: SignatureHeader) -> bool {
         match self {
             Self::Shared(key) => key.signed(content, header),
-            Self::Ed25519(key) => {
-                let mut message = None;
-                header.signatures::<64>(self.version()).any(|signature| {
-                    let message = message.get_or_insert_with(|| key.message(content));
-                    key.public.verify_strict(message, &Signature::from_bytes(&signature)).is_ok()
-                })
-            }
+            Self::Ed25519(key) => key.signed(content, header, self.version()),
         }
     }
 
@@ -166,7 +160,9 @@ pub(crate) struct Ed25519Key {
     endpoint_id: Option<String>,
 }
 
+// Out of line, since an engine compiles a wasm function whole at its first call, and most keys are HMAC.
 impl Ed25519Key {
+    #[inline(never)]
     fn new(kind: Kind, bytes: &[u8], endpoint_id: Option<&str>) -> Result<Self, Error> {
         let endpoint_id = endpoint_id.map(str::to_owned);
         if kind == Kind::Public {
@@ -183,6 +179,15 @@ impl Ed25519Key {
             secret::invalid("a whsk_ key must hold a 32-byte seed, or the seed and its own public key. Copy it again.")
         })?;
         Ok(Self { public: private.verifying_key(), private: Some(private), endpoint_id })
+    }
+
+    #[inline(never)]
+    fn signed(&self, content: Content, header: SignatureHeader, version: Version) -> bool {
+        let mut message = None;
+        header.signatures::<64>(version).any(|signature| {
+            let message = message.get_or_insert_with(|| self.message(content));
+            self.public.verify_strict(message, &Signature::from_bytes(&signature)).is_ok()
+        })
     }
 
     fn message(&self, content: Content) -> Vec<u8> {

@@ -40,6 +40,8 @@ export function buildWasm({ glueFolder, wasmFile, flags }) {
     "node_modules/binaryen/bin/wasm-opt",
     join(glueFolder, "lacre_bg.wasm"),
     ...passes,
+    // An engine compiles a function at its first call, so code that seldom runs must stay out of its caller.
+    "--one-caller-inline-max-function-size=40",
     "-o",
     wasmFile,
   ]);
