@@ -9,7 +9,7 @@ PYTHON ?= python3
 JAR := bindings/uniffi/target/lacre-$(VERSION).jar
 WITH_SERVICES := PATH="$$PATH:$(TOOLS)/services/bin" $(CURDIR)/tests/with-services.sh
 VITEST := cd tests && node_modules/.bin/vitest run
-STORE_TESTS := js/stores js/transactions js/tables js/processes
+STORE_TESTS := js/stores js/transactions js/tables js/inbox js/processes
 
 CORE_SOURCES := Cargo.toml Cargo.lock $(shell find core/src core/stores core/Cargo.toml bindings -type f -not -path 'bindings/uniffi/*')
 NPM_SOURCES := package.json $(shell find npm/src npm/build -type f)
@@ -114,7 +114,7 @@ tests/node_modules/lacre: $(TARBALL) tests/node_modules/.package-lock.json
 	rm -rf $@ && mkdir $@ && tar -xmzf $(TARBALL) -C $@ --strip-components 1
 
 $(TOOLS)/demo: $(TARBALL) $(wildcard examples/demo/*.*)
-	mkdir -p $@ && cp examples/demo/package.json examples/demo/receiver.* $@
+	mkdir -p $@ && cp examples/demo/package.json examples/demo/receiver.* examples/demo/inbox.js $@
 	cd $@ && npm install --silent $(CURDIR)/$(TARBALL)
 	touch $@
 

@@ -15,7 +15,11 @@ export default defineConfig({
       {
         extends: true,
         resolve: { alias: [{ find: /^lacre$/, replacement: wasmBuild }] },
-        test: { name: "wasm", include: ["js/{webhook,host-hmac,interop,receiver}.test.js"], env: { BACKEND: "wasm" } },
+        test: {
+          name: "wasm",
+          include: ["js/{webhook,host-hmac,interop,receiver}.test.js"],
+          env: { BACKEND: "wasm", TEST_STORES: "memory" },
+        },
       },
       {
         extends: true,

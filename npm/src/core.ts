@@ -18,6 +18,21 @@ export interface Core {
   checkListed(pattern: string): void;
   checkTypeField(envelope: boolean, typeField: string): void;
   receiverLimits(namespace: string, storeIsShared: boolean, lease?: number, maxBodyBytes?: number): Limits;
+  MemoryInbox: new () => MemoryInbox;
+  InboxWorker: new (...options: [...InboxOptions, seconds: number | undefined, duty: string]) => InboxWorker;
+  checkInbox(...options: InboxOptions): void;
+  /** One item of the list that the operation `store` takes. */
+  inboxRow(
+    namespace: string,
+    id: string,
+    body: Uint8Array,
+    envelope: boolean,
+    isSigned: boolean,
+    typeField?: string,
+  ): string;
+  /** An operation's input from a filter in JSON, and its answer as JSON. */
+  inboxInput(operation: string, namespace: string, filter: string): string;
+  inboxOutput(operation: string, answer: string): string;
   retentionMillis(seconds: number): number | null | undefined;
 }
 
@@ -60,6 +75,26 @@ export interface WasmKeyring extends Keyring {
 export interface MemoryClaims {
   /** From an index into `OPERATIONS` to one into `SIGNALS`. */
   run(operation: number, namespace: string, id: string, token: string, leaseMillis: number, now: number): number;
+}
+
+type InboxOptions = [retry: string | undefined, concurrency: number | undefined, retention: number | undefined];
+
+export interface MemoryInbox {
+  run(claims: MemoryClaims, operation: string, input: string, now: number): string;
+}
+
+/** Call `next` and do what it says, until it says to wait; and again after any other call but `latest`. */
+export interface InboxWorker {
+  next(now: number): string;
+  /** To the query in flight; `undefined` if it failed. */
+  answer(answer: string | undefined, now: number): void;
+  finish(job: number, signal: string, error: string, now: number): void;
+  latest(job: number): string;
+  wake(): void;
+  listening(isListening: boolean): void;
+  stop(): void;
+  /** Only in WebAssembly, whose memory no collector frees. */
+  free?(): void;
 }
 
 type CatchUpArguments = [

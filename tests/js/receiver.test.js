@@ -190,6 +190,25 @@ test("an options function may refuse, fail or be wrong", async () => {
   expect(log).toHaveBeenCalledTimes(3);
 });
 
+test("an options function may make a MemoryStore for each tenant, but not for each request", async () => {
+  const [stores, onError] = [new Map(), vi.fn()];
+  const kept = (tenant) => stores.get(tenant) ?? stores.set(tenant, new MemoryStore()).get(tenant);
+  const outcomes = [];
+  for (const storeOf of [kept, () => new MemoryStore()]) {
+    const receiver = new Receiver(({ request }) => ({
+      secret,
+      namespace: request,
+      store: storeOf(request),
+      onError,
+    })).on("*", () => {});
+    for (const request of ["a", "b", "b"]) outcomes.push((await receiver.handle(...signed(), { request })).status);
+  }
+  expect([outcomes, `${onError.mock.calls[0][0]}`]).toEqual([
+    [200, 200, 200, 200, 200, 500],
+    expect.stringContaining("Make it once"),
+  ]);
+});
+
 test("an onError that throws changes no reply", async () => {
   const log = vi.spyOn(console, "error").mockImplementation(() => {});
   const { send } = setUp({ onError: () => Promise.reject(new Error("pager down")) }, () =>

@@ -215,6 +215,22 @@ for (const kind of STORES.filter((kind) => kind.includes("sqlite"))) {
     expect(client.prepare("SELECT id FROM lacre_claims").all()).toHaveLength(1);
   });
 
+  test(`${kind} retries a write that another handler's rollback took with it`, async () => {
+    const [{ client, store, insert, payments }, request] = [await openStore[kind]({}, ":memory:"), signed()];
+    const paying = receiving(store, ({ id }) => sleep(50).then(() => insert(client, id)));
+    async function awaitsInsideTransaction() {
+      client.exec("BEGIN");
+      await sleep(150);
+      client.exec("ROLLBACK");
+    }
+    const [first] = await Promise.all([paying.send(request), receiving(store, awaitsInsideTransaction).send(signed())]);
+    expect([first, await paying.send(request), payments(request[1]["webhook-id"])]).toEqual([
+      "handler_failed",
+      "handled",
+      1,
+    ]);
+  });
+
   test(`${kind} names a transaction that was left open, or is on another database`, async () => {
     const [{ client, store }, other] = [await openStore[kind]({}, ":memory:"), await openStore[kind]({}, ":memory:")];
     const errors = [];

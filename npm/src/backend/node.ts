@@ -46,6 +46,14 @@ function withClasses(addon: Addon): Core {
     ]),
     CatchUp: classOf(addon, "newCatchUp", ["request", "read", "missedIds", "current", "record", "result"]),
     MemoryClaims: classOf(addon, "newClaims", ["run"]),
+    InboxWorker: classOf(addon, "newInboxWorker", ["next", "answer", "finish", "latest", "wake", "listening", "stop"]),
+    MemoryInbox: class {
+      readonly #handle = addon.newMemoryInbox?.();
+
+      run(claims: { handle: unknown }, ...args: unknown[]): unknown {
+        return addon.runInbox?.(this.#handle, claims.handle, ...args);
+      }
+    },
   } as unknown as Core;
 }
 

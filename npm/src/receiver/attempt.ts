@@ -45,7 +45,12 @@ export class Attempt {
   constructor(settings: Settings, job: Job, token = newToken(settings)) {
     this.#settings = settings;
     this.#job = job;
-    this.#claim = { namespace: settings.namespace, id: job.id, token };
+    this.#claim = { namespace: job.namespace, id: job.id, token };
+  }
+
+  /** Whether the handler was called. */
+  get hasRun(): boolean {
+    return this.#delivery !== undefined;
   }
 
   finish(): Promise<Outcome> {

@@ -1,4 +1,4 @@
-import { parseJson } from "../body.js";
+import { bytesOf, parseJson } from "../body.js";
 import { coded, invalidOption, WebhookError } from "../errors.js";
 import { FAULTS } from "../generated/rules.js";
 import {
@@ -25,10 +25,21 @@ export interface Context<Env = Foreign> {
   ctx: Foreign;
 }
 
+/** The newest state of an object that the inbox has seen. */
+export interface Latest<Resource = Foreign> {
+  object: Resource;
+  /** False if events tie in a way that has no one order, or a newer state may have passed unseen. */
+  certain: boolean;
+}
+
 /** What a handler knows beside the event. */
-export interface Delivery<Env = Foreign> {
+export interface Delivery<Env = Foreign, Resource = Foreign> {
   /** The `webhook-id`. */
   readonly id: string;
+  /** Whose event it is, where one worker serves several tenants. */
+  readonly namespace: string;
+  /** In the inbox, which run this is, from 1. During a request it is always 1. */
+  readonly attempt: number;
   /** The signed bytes. */
   readonly body: Uint8Array;
   readonly context: Context<Env>;
@@ -39,19 +50,29 @@ export interface Delivery<Env = Foreign> {
   complete(transaction: unknown): Awaitable<void>;
   /** For D1: a statement for your `batch()` that records the id, and fails the batch if the lease was lost. */
   statement<Statement = Foreign>(): Statement;
+  /** In the inbox: the newest state of this event's object, which may be its own. It does no I/O. */
+  latest(): Latest<Resource>;
 }
 
 /** What a handler with `transaction: true` knows beside the event. */
-export interface TransactionalDelivery<Transaction = Foreign, Env = Foreign> extends Delivery<Env> {
+export interface TransactionalDelivery<Transaction = Foreign, Env = Foreign, Resource = Foreign>
+  extends Delivery<Env, Resource> {
   /** The transaction that records the id. It commits when the handler returns, and rolls back if it throws. */
   readonly tx: Transaction;
 }
 
-/** An authentic event that has a handler. */
-export interface Job {
+export interface AuthenticEvent {
   id: string;
-  body: Uint8Array;
+  namespace: string;
+  /** Text, if it comes from the inbox. */
+  body: Uint8Array | string;
   context: Context;
+  attempt?: number;
+  latest?: () => Latest;
+}
+
+/** An event with its handler. */
+export interface Job extends AuthenticEvent {
   handler(event: Foreign, delivery: Foreign): unknown;
   /** Present if lacre owns the handler's transaction. */
   transactions: Transactions | undefined;
@@ -79,7 +100,15 @@ export class ClaimedDelivery implements TransactionalDelivery {
 
   // Getters, so that logging a delivery shows neither the payload nor a Worker's secrets.
   get body(): Uint8Array {
-    return this.#job.body;
+    return bytesOf(this.#job.body);
+  }
+
+  get namespace(): string {
+    return this.#job.namespace;
+  }
+
+  get attempt(): number {
+    return this.#job.attempt ?? 1;
   }
 
   get context(): Context {
@@ -108,10 +137,17 @@ export class ClaimedDelivery implements TransactionalDelivery {
     return store.statement(this.#claim) as Statement;
   };
 
+  readonly latest = (): Latest => {
+    if (!this.#job.latest) throw coded(FAULTS.latest_needs_inbox);
+    if (this.#isOver)
+      throw invalidOption("delivery.latest() was called after the handler ended. Await all of its work.");
+    return this.#job.latest();
+  };
+
   /** @internal Parses the event only now, so that a duplicate never is. */
   handle(): unknown {
     const { handler, body, transactions } = this.#job;
-    const result = handler(parseJson(body, body), this);
+    const result = handler(typeof body === "string" ? parseStored(body) : parseJson(body, body), this);
     if (transactions?.isSync) refuseAsync(result);
     if (transactions || !this.#settings.store.enlist || !isThenable(result)) return result;
     // A `complete` that was not awaited may still be on its way, and its answer decides the signal.
@@ -122,6 +158,7 @@ export class ClaimedDelivery implements TransactionalDelivery {
   returned(result: unknown): "returned" | "enlisted" {
     this.end();
     refuseUnfinished(result);
+    if (!this.#transaction) this.#isEnlisted ||= this.#settings.store.enlistIfOpen?.(this.#claim) ?? false;
     return this.#isEnlisted ? "enlisted" : "returned";
   }
 
@@ -152,6 +189,11 @@ export class ClaimedDelivery implements TransactionalDelivery {
     report(this.#settings.onError, error, { code: error.code, id: this.id });
     return error;
   }
+}
+
+/** The core checked it on its way in. */
+function parseStored(body: string): unknown {
+  return body ? JSON.parse(body.trimStart()) : undefined;
 }
 
 /** A promise that hands on a failure which nobody awaits, where Node would end the process. */

@@ -8,35 +8,48 @@ import { classify, coded, invalidOption, WebhookError, WebhookPayloadError } fro
 import type { EventFor, EventType } from "../event.js";
 import { CHALLENGE_HEADER, CHALLENGE_RESPONSE_HEADER, FAULTS, REPLIES } from "../generated/rules.js";
 import { type HeaderSource, readHeader, readHeaders } from "../headers.js";
+import { hasInbox, Inbox, query } from "../inbox/entries.js";
+import { storeEvent } from "../inbox/intake.js";
+import { watchInbox } from "../inbox/watch.js";
+import { type DrainOptions, type DrainResult, Worker, type WorkOptions } from "../inbox/worker.js";
+import { checkOptions } from "../options.js";
 import { checkSize } from "../read-body.js";
 import { type Awaitable, type Foreign, isThenable } from "../stores/store.js";
 import { Attempt } from "./attempt.js";
 import { type CatchUpOptions, type CatchUpResult, catchUp } from "./catch-up.js";
-import type { Context, Delivery, TransactionalDelivery } from "./delivery.js";
+import type { AuthenticEvent, Context, Delivery, TransactionalDelivery } from "./delivery.js";
 import type { Incoming } from "./incoming.js";
 import { Notices } from "./notices.js";
+import { type OptionsFunction, OptionsSource } from "./options-source.js";
 import { type Outcome, type Reply, replyFor } from "./reply.js";
 import { logError, report } from "./report.js";
 import { type HandlerOptions, Routes } from "./routes.js";
-import { type ReceiverOptions, Settings } from "./settings.js";
+import type { ReceiverOptions, Settings } from "./settings.js";
 
 export type Handler<Event = Foreign, Env = Foreign> = (event: Event, delivery: Delivery<Env>) => unknown;
 
-/** Gives each request its options; `null` refuses it as unauthentic. */
-export type OptionsFunction<Env, Checked extends boolean, Transaction = Foreign> = (
-  context: Context<Env>,
-) => Awaitable<ReceiverOptions<Checked, Transaction> | null | undefined>;
-
 type EventOf<Pattern extends string, Checked> = Checked extends false ? Foreign : EventFor<Pattern>;
+
+type ResourceOf<Event> = Event extends { data: { object: infer Resource } } ? Resource : Foreign;
+
+/** An event on its way to its handler, or into the inbox. */
+type Taking = Pick<Attempt, "finish"> & { failure?: Attempt["failure"] };
+
+const UNHANDLED: Taking = { finish: async () => "unhandled" };
+
+/** A Worker's `waitUntil` is cut off after 30 s. */
+const SECONDS_AFTER_REPLY = 20;
 
 /** Reads a request, verifies it, runs its handler once, and answers. */
 export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction = Foreign> {
-  readonly #source: Settings | OptionsFunction<Env, Checked>;
+  /** The events that were stored with the option `inbox`. */
+  readonly inbox: Inbox<Env> = new Inbox((context) => this.#source.require(contextOf(context)));
   readonly #routes = new Routes();
   readonly #notices = new Notices();
+  readonly #source: OptionsSource;
 
   constructor(options: ReceiverOptions<Checked, Transaction> | OptionsFunction<Env, Checked, Transaction>) {
-    this.#source = typeof options === "function" ? options : new Settings(options);
+    this.#source = new OptionsSource(options, this.#routes);
   }
 
   /** Handles one type, a `prefix.*` or `*`. Of those that match, only the closest runs. */
@@ -44,11 +57,13 @@ export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction
     pattern: Pattern,
     handler: (
       event: EventOf<Pattern, Checked>,
-      delivery: IsTransactional extends true ? TransactionalDelivery<Transaction, Env> : Delivery<Env>,
+      delivery: IsTransactional extends true
+        ? TransactionalDelivery<Transaction, Env, ResourceOf<EventOf<Pattern, Checked>>>
+        : Delivery<Env, ResourceOf<EventOf<Pattern, Checked>>>,
     ) => unknown,
     options?: HandlerOptions<IsTransactional>,
   ): this {
-    this.#routes.add(pattern, handler, options ?? {}, this.#fixedSettings);
+    this.#routes.add(pattern, handler, options ?? {}, this.#source.fixed);
     return this;
   }
 
@@ -85,45 +100,53 @@ export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction
    * unless the event may be acknowledged. Pass `id` if the event has none of its own.
    */
   async dispatch(event: unknown, context?: Partial<Context<Env>> & { id?: string }): Promise<Reply> {
-    return this.#dispatch(await this.#requireSettings(context), event, context);
+    return this.#dispatch(await this.#source.require(contextOf(context)), event, context);
   }
 
   /** Lets a deliberate resend of a done event run again. */
   async forget(id: string, context?: Partial<Context<Env>>): Promise<void> {
     if (typeof id !== "string") throw invalidOption("forget() takes the event's id.");
-    const settings = await this.#requireSettings(context);
-    await settings.store.forget(settings.namespace, id.trim());
+    const { store, namespace } = await this.#source.require(contextOf(context));
+    if (store.inbox && (await hasInbox(store.inbox))) await query(store.inbox, "forget", namespace, { id });
+    await store.forget(namespace, id.trim());
   }
 
   /** Fetches the events that this endpoint missed, and dispatches them oldest first. */
   async catchUp(options: CatchUpOptions, context?: Partial<Context<Env>>): Promise<CatchUpResult> {
-    const settings = await this.#requireSettings(context);
+    const settings = await this.#source.require(contextOf(context));
     return catchUp(options, settings, (payload) => this.#dispatch(settings, payload, context));
   }
 
-  get #fixedSettings(): Settings | undefined {
-    return typeof this.#source === "function" ? undefined : this.#source;
+  /** Runs the inbox's events as they come, until `signal` aborts. Any number of workers may share an inbox. */
+  async work(options: WorkOptions = {}, context?: Partial<Context<Env>>): Promise<void> {
+    checkOptions(options, { signal: "object", namespaces: "string" });
+    const whole = contextOf(context);
+    await new Worker(await this.#source.require(whole), this.#routes, whole, "work", options).run(options.signal);
+  }
+
+  /** Runs the inbox's events that are due, and ends: for cron, serverless hosts and tests. */
+  async drain(options: DrainOptions = {}, context?: Partial<Context<Env>>): Promise<DrainResult> {
+    checkOptions(options, { seconds: "number", signal: "object", namespaces: "string" });
+    const whole = contextOf(context);
+    return new Worker(await this.#source.require(whole), this.#routes, whole, "drain", options).run(options.signal);
   }
 
   readonly #respond = (incoming: Incoming): Promise<Reply> => {
-    const source = this.#source;
-    if (incoming.method !== "POST") return this.#refuse(coded(FAULTS.not_post), incoming.headers, this.#fixedSettings);
-    return typeof source === "function" ? this.#setUpAndReceive(source, incoming) : this.#receive(source, incoming);
+    const { fixed } = this.#source;
+    if (incoming.method !== "POST") return this.#refuse(coded(FAULTS.not_post), incoming.headers, fixed);
+    return fixed ? this.#receive(fixed, incoming) : this.#setUpAndReceive(incoming);
   };
 
-  async #setUpAndReceive(source: OptionsFunction<Env, Checked>, incoming: Incoming): Promise<Reply> {
-    let options: ReceiverOptions | null | undefined;
+  async #setUpAndReceive(incoming: Incoming): Promise<Reply> {
+    const given = await this.#source
+      .ask(incoming.context)
+      .catch((error) => logError(error, { code: "options_unavailable" }));
+    if (!given) return replyFor("options_unavailable");
+    if (!given.options) return this.#refuse(coded(FAULTS.no_options), incoming.headers);
     try {
-      options = await source(incoming.context);
+      return this.#receive(given.check(), incoming);
     } catch (error) {
-      logError(error, { code: "options_unavailable" });
-      return replyFor("options_unavailable");
-    }
-    if (!options) return this.#refuse(coded(FAULTS.no_options), incoming.headers);
-    try {
-      return this.#receive(this.#routes.check(new Settings(options)), incoming);
-    } catch (error) {
-      return this.#refuse(error, incoming.headers, options);
+      return this.#refuse(error, incoming.headers, given.options);
     }
   }
 
@@ -165,10 +188,10 @@ export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction
       livemode,
       organization,
     );
-    const attempt = this.#attemptAt(settings, route, id, bytes, context);
-    return attempt
-      ? attempt.finish().then((outcome) => replyAfter(settings, outcome))
-      : Promise.resolve(replyFor("unhandled"));
+    const event = { id: id.trim(), namespace: settings.namespace, body: bytes, context };
+    return this.#take(settings, route, event, true)
+      .finish()
+      .then((outcome) => answer(settings, outcome));
   }
 
   async #dispatch(settings: Settings, event: unknown, context?: Partial<Context> & { id?: string }): Promise<Reply> {
@@ -183,15 +206,45 @@ export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction
       throw error;
     }
     const id = context?.id ?? (parseJson(bytes, bytes) as { id: string }).id;
-    const attempt = this.#attemptAt(settings, route, id, bytes, contextOf(context));
-    const reply = replyFor(attempt ? await attempt.finish() : "unhandled");
-    if (reply.status !== 200) throw attempt?.failure ? attempt.failure.error : coded(FAULTS.in_progress);
+    const taking = this.#take(
+      settings,
+      route,
+      { id: id.trim(), namespace: settings.namespace, body: bytes, context: contextOf(context) },
+      false,
+    );
+    const reply = await answer(settings, await taking.finish());
+    if (reply.status !== 200) throw taking.failure ? taking.failure.error : coded(FAULTS.in_progress);
     return reply;
   }
 
-  #attemptAt(settings: Settings, route: Route, id: string, body: Uint8Array, context: Context): Attempt | undefined {
-    if (typeof route === "string") return void this.#notices.unhandled(route);
-    return new Attempt(settings, this.#routes.job(settings, route, id.trim(), body, context));
+  #take(settings: Settings, route: Route, event: AuthenticEvent & { body: Uint8Array }, isSigned: boolean): Taking {
+    // An inbox's handlers may all be in another program.
+    if (typeof route === "string" && (!settings.inbox || this.#routes.patterns)) this.#notices.unhandled(route);
+    if (!settings.inbox) {
+      return typeof route === "string" ? UNHANDLED : new Attempt(settings, this.#routes.job(settings, route, event));
+    }
+    const taking: Taking = {
+      finish: async () => {
+        try {
+          const outcome = await storeEvent(settings, event.id, event.body, isSigned);
+          if (isSigned && outcome === "queued") this.#workAfterReply(settings, event.context);
+          return outcome;
+        } catch (error) {
+          taking.failure = { error };
+          await report(settings.onError, error, { code: codeOf(error), id: event.id });
+          return codeOf(error);
+        }
+      },
+    };
+    return taking;
+  }
+
+  /** Where the host lets work go on after the reply, the event need not wait for the next cron. */
+  #workAfterReply(settings: Settings, context: Context): void {
+    if (!context.ctx?.waitUntil || !this.#routes.patterns) return;
+    context.ctx.waitUntil(
+      new Worker(settings, this.#routes, context, "afterReply", { seconds: SECONDS_AFTER_REPLY }).run(),
+    );
   }
 
   async #refuse(error: unknown, headers: HeaderSource, options?: Pick<ReceiverOptions, "onError">): Promise<Reply> {
@@ -205,21 +258,18 @@ export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction
     }
     return replyFor(code);
   }
-
-  async #requireSettings(context: Partial<Context> | undefined): Promise<Settings> {
-    if (typeof this.#source !== "function") return this.#source;
-    const options = await this.#source(contextOf(context));
-    if (!options) throw invalidOption("the options function gave nothing. Pass the context that it needs.");
-    return this.#routes.check(new Settings(options));
-  }
 }
 
 function contextOf(given: Partial<Context> | undefined): Context {
   return { request: undefined, env: undefined, ctx: undefined, ...given };
 }
 
-function replyAfter({ retryAfterSeconds }: Settings, outcome: Outcome): Reply {
-  return replyFor(outcome, outcome === "in_progress" ? { "retry-after": `${retryAfterSeconds}` } : undefined);
+function answer(settings: Settings, outcome: Outcome): Awaitable<Reply> {
+  const wait = outcome === "in_progress" ? { "retry-after": `${settings.retryAfterSeconds}` } : undefined;
+  const reply = replyFor(outcome, wait);
+  // Before the reply, since a serverless host freezes after it.
+  const watching = reply.status === 200 && outcome !== "unhandled" ? watchInbox(settings) : undefined;
+  return watching?.then(() => reply) ?? reply;
 }
 
 /** Anything but lacre's own error came from the app's `clock` or headers object. */

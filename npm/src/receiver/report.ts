@@ -7,6 +7,8 @@ export interface ErrorDetail {
   code: ErrorCode;
   /** The event's id, once it is known to be authentic. */
   id?: string | undefined;
+  /** From a worker that serves several namespaces: the event's. */
+  namespace?: string | undefined;
   /** For refusals that are reported once a minute: how many there were, with this one. */
   count?: number | undefined;
 }

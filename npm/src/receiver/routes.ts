@@ -2,7 +2,7 @@ import { core } from "#backend";
 import { HotReload } from "../adapters/hot-reload.js";
 import { callCore, invalidOption } from "../errors.js";
 import { checkOptions } from "../options.js";
-import type { Context, Job } from "./delivery.js";
+import type { AuthenticEvent, Job } from "./delivery.js";
 import { SYNC_ONLY } from "./results.js";
 import type { Settings } from "./settings.js";
 
@@ -51,9 +51,13 @@ export class Routes {
     return settings;
   }
 
-  job(settings: Settings, route: number, id: string, body: Uint8Array, context: Context): Job {
+  get transactionalPatterns(): string {
+    return this.#entries.flatMap(({ pattern, isTransactional }) => (isTransactional ? pattern : [])).join(" ");
+  }
+
+  job(settings: Settings, route: number, event: AuthenticEvent): Job {
     const { handler, isTransactional } = this.#entries[route] as Entry;
-    return { id, body, context, handler, transactions: isTransactional ? settings.transactions : undefined };
+    return Object.assign(event, { handler, transactions: isTransactional ? settings.transactions : undefined });
   }
 }
 

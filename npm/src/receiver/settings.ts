@@ -1,11 +1,21 @@
 import { core } from "#backend";
 import { callCore, coded, invalidOption } from "../errors.js";
 import { FAULTS } from "../generated/rules.js";
+import type { InboxTable } from "../inbox/table.js";
 import { Keys, type Secrets, WEBHOOK_OPTIONS, type WebhookOptions } from "../keys.js";
 import { checkOptions } from "../options.js";
 import { MemoryStore } from "../stores/memory.js";
 import type { Foreign, Store, Transactions } from "../stores/store.js";
 import { type ErrorHandler, logError } from "./report.js";
+
+export interface InboxOptions {
+  /** The waits before each retry, such as `"5s,5m"`, or `"none"`. By default, the sender's schedule. */
+  retry?: string | undefined;
+  /** Handlers at once in each worker. Default 10. */
+  concurrency?: number | undefined;
+  /** How long a done or unhandled event keeps its body, in seconds. Default 30 days. */
+  retention?: number | undefined;
+}
 
 export interface ReceiverOptions<Checked extends boolean = boolean, Transaction = Foreign> extends WebhookOptions {
   secret: Secrets;
@@ -13,6 +23,8 @@ export interface ReceiverOptions<Checked extends boolean = boolean, Transaction 
   store: Store<Transaction>;
   /** A name for this service, required with any store but memory: endpoints share event ids. */
   namespace?: string | undefined;
+  /** Stores each event and answers at once. `work()` or `drain()` then runs the handlers. */
+  inbox?: boolean | InboxOptions | undefined;
   /** False for senders other than Chargefy: any JSON, routed by its `type`. Default true. */
   envelope?: Checked | undefined;
   /** Without the envelope, the field that holds the type, such as `event_type` or `meta.kind`. */
@@ -34,6 +46,7 @@ export class Settings {
   readonly isInMemory: boolean;
   readonly onError: ErrorHandler;
   readonly namespace: string;
+  readonly inbox: InboxOptions | undefined;
   readonly envelope: boolean;
   readonly typeField: string | undefined;
   readonly livemode: boolean | undefined;
@@ -50,6 +63,7 @@ export class Settings {
       secret: "any",
       store: "object",
       namespace: "string",
+      inbox: "any",
       envelope: "boolean",
       typeField: "string",
       expect: "object",
@@ -81,6 +95,13 @@ export class Settings {
     this.typeField = typeField;
     this.livemode = expect.livemode;
     this.organization = expect.organization;
+    this.inbox = inboxOptions(options.inbox, store);
+  }
+
+  /** Throws if the inbox is off. */
+  get inboxTable(): InboxTable {
+    if (!this.inbox) throw invalidOption("this receiver runs its handlers during the request. Give it inbox: true.");
+    return this.store.inbox as InboxTable;
   }
 
   /** Throws if the store cannot run a handler with `transaction: true`. */
@@ -89,4 +110,14 @@ export class Settings {
     if (!this.#transactions) throw coded(FAULTS.no_own_transactions);
     return this.#transactions;
   }
+}
+
+function inboxOptions(given: ReceiverOptions["inbox"], store: Store): InboxOptions | undefined {
+  if (given === undefined || given === false) return undefined;
+  if (typeof given !== "object" && given !== true) throw invalidOption("inbox must be true, false or its options.");
+  const options = given === true ? {} : given;
+  checkOptions(options, { retry: "string", concurrency: "number", retention: "number" });
+  callCore(() => core.checkInbox(options.retry, options.concurrency, options.retention));
+  if (!store.inbox) throw coded(FAULTS.no_inbox);
+  return options;
 }

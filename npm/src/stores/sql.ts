@@ -1,4 +1,5 @@
 import { coded } from "../errors.js";
+import type { POSTGRES_INBOX, SQLITE_INBOX } from "../generated/inbox.js";
 import {
   ENLIST_FAILURES,
   FAULTS,
@@ -7,6 +8,7 @@ import {
   type SQLITE,
   SWEEP_EVERY_MILLIS,
 } from "../generated/rules.js";
+import { type InboxOperation, type InboxTable, ROW_END } from "../inbox/table.js";
 import { checkOptions } from "../options.js";
 import { type Awaitable, type Claim, isDone, type Operation, StatementStore, type StoreOptions } from "./store.js";
 
@@ -49,6 +51,9 @@ export abstract class SqlStore extends StatementStore {
   /** Runs a statement in a transaction of its own. */
   protected abstract execute(...query: Query): Promise<Row[]>;
 
+  /** Runs statements in one transaction, and gives the rows of them all. */
+  protected abstract executeTogether(queries: Query[]): Promise<Row[]>;
+
   /** A statement with its parameters as the driver spells them. */
   protected abstract bind(statement: string, values: Values): Query;
 
@@ -67,6 +72,19 @@ export abstract class SqlStore extends StatementStore {
       const [row] = await this.execute(...this.bind(this.#statements[operation], { ...claim, millis }));
       return row?.state;
     });
+  }
+
+  /** The `run` of an inbox with these statements. */
+  protected inboxRunner(statements: typeof SQLITE_INBOX | typeof POSTGRES_INBOX): InboxTable["run"] {
+    const run = async (operation: InboxOperation, input: string) => {
+      const rows = await this.executeTogether(statements[operation].map((sql) => this.bind(sql, { input })));
+      return rows.map(({ line }) => line).join(ROW_END);
+    };
+    return async (operation, input) => {
+      if (operation !== "exists") return this.withTables(() => run(operation, input), statements.setup);
+      this.database.home ??= await this.locate();
+      return run(operation, input);
+    };
   }
 
   protected isSweepDue(): boolean {
@@ -94,7 +112,7 @@ export abstract class SqlStore extends StatementStore {
       if (wasSeen) return work().catch((cause) => Promise.reject(coded(FAULTS.table_vanished, { cause })));
       if (!this.createsTables) throw error;
       const claims = database.seen.size ? [] : this.#statements.setup;
-      for (const statement of [...claims, ...(own ?? [])]) await this.execute(...this.bind(statement, {}));
+      await this.executeTogether([...claims, ...(own ?? [])].map((statement) => this.bind(statement, {})));
       return work();
     });
     database.seen.add(setup).add(this.#statements.setup);

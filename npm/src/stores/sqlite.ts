@@ -1,9 +1,12 @@
 import { coded, invalidOption } from "../errors.js";
+import { SQLITE_INBOX } from "../generated/inbox.js";
 import { FAULTS, SQLITE } from "../generated/rules.js";
+import type { InboxTable } from "../inbox/table.js";
 import { guarded } from "./guard.js";
 import {
   explainEnlistFailure,
   type Parameter,
+  type Query,
   type Row,
   SqlStore,
   type SqlStoreOptions,
@@ -31,12 +34,14 @@ interface Statement {
   run(...parameters: Parameter[]): unknown;
 }
 
+declare function setImmediate(callback: () => void): unknown;
+
 const RETRY_MILLIS = 5;
 const MAX_WAIT_MILLIS = 60_000;
 
-/** The table of `SQLiteStore` and `D1Store`, for an app's own migrations. */
+/** The tables of `SQLiteStore` and `D1Store`, for an app's own migrations. */
 export function sqliteSchema(): string {
-  return SQLITE.schema;
+  return SQLITE.schema + SQLITE_INBOX.schema;
 }
 
 /** Claims in SQLite, shared by the processes of one machine. */
@@ -45,6 +50,15 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
   readonly #connection: Connection;
   readonly #prepared = new Map<string, Statement>();
   protected readonly bind = withQuestionMarks;
+
+  readonly inbox: InboxTable = {
+    database: this.database,
+    isLocal: true,
+    connections: 1,
+    // A commit blocks, so the requests that could share it have not been read until the event loop turns.
+    gather: (commit) => setImmediate(commit),
+    run: this.inboxRunner(SQLITE_INBOX),
+  };
 
   constructor(database: Client, options: SqlStoreOptions = {}) {
     const connection = connectionOf(database, "SQLiteStore takes an open database from node:sqlite or better-sqlite3.");
@@ -70,6 +84,13 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
     }
   }
 
+  /** If code awaits inside a transaction, a handler's writes on this connection have joined it, and so must its id. */
+  enlistIfOpen(claim: Claim): boolean {
+    if (!isInTransaction(this.#connection)) return false;
+    this.enlist(claim, this.#connection);
+    return true;
+  }
+
   transactions(): Transactions<Client> {
     // Not a promise, which would let other code run between the `BEGIN` and the handler.
     const begin = (claim: Claim) => ({
@@ -85,6 +106,18 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
 
   protected execute(sql: string, parameters: Parameter[]): Promise<Row[]> {
     return this.#whenFree(() => this.#executeNow(sql, parameters));
+  }
+
+  protected executeTogether(queries: Query[]): Promise<Row[]> {
+    return this.#whenFree(() => {
+      if (queries.length === 1) return this.#executeNow(...(queries[0] as Query));
+      this.#executeNow("BEGIN IMMEDIATE");
+      try {
+        return [...queries, ["COMMIT", []] as Query].flatMap((query) => this.#executeNow(...query));
+      } finally {
+        if (isInTransaction(this.#connection)) this.#executeNow("ROLLBACK");
+      }
+    });
   }
 
   #begin(claim: Claim): ClaimState | OpenTransaction<Client> {

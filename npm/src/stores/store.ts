@@ -1,6 +1,7 @@
 import { core } from "#backend";
 import { callCore } from "../errors.js";
 import type { OPERATIONS } from "../generated/rules.js";
+import type { InboxTable } from "../inbox/table.js";
 
 export type Awaitable<Value> = Value | PromiseLike<Value>;
 
@@ -56,12 +57,16 @@ export interface Store<Transaction = Foreign> {
   forget(namespace: string, id: string): Awaitable<unknown>;
   /** Completes the claim inside the handler's transaction, and throws if the lease was lost. */
   enlist?(claim: Claim, transaction: unknown): Awaitable<void>;
+  /** As `enlist`, in a transaction that was open on a shared connection as the handler returned. False if none was. */
+  enlistIfOpen?(claim: Claim): boolean;
   /** As `enlist`, as a statement for a batch. */
   statement?(claim: Claim): unknown;
   /** Whether this holder recorded the id. Asked after a transaction. */
   confirm?(claim: Claim): Awaitable<boolean>;
   /** Throws, naming the cure, if its client cannot give each event a transaction. */
   transactions?(): Transactions<Transaction>;
+  /** Only in lacre's own stores. */
+  readonly inbox?: InboxTable | undefined;
   /** Which of these ids are done, so that `catchUp` need not claim each to find out. */
   doneAmong?(namespace: string, ids: string[]): Awaitable<string[]>;
   /** How many handlers `catchUp` runs by default, where queries are rationed. */

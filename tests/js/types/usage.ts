@@ -12,6 +12,11 @@ const receiver = new Receiver({ secret: process.env.SECRET, store: new MemorySto
   })
   .on("payment_intent.succeeded", (event) => event.data.object.amount_received satisfies number)
   .on("customer.*", (event) => event.data.previous_attributes?.email satisfies string | null | undefined)
+  .on("subscription.*", (_, { latest }) => {
+    latest().object.status satisfies string;
+    // @ts-expect-error: misspelt
+    latest().object.state;
+  })
   .on("dispute.created", (event) => event.data.object.anything satisfies unknown)
   .on("*", (event) => {
     // @ts-expect-error: not every resource has one

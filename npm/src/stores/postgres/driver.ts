@@ -1,3 +1,4 @@
+import type { Listen } from "../../inbox/table.js";
 import type { Query, Row } from "../sql.js";
 
 /** Runs statements on a pool, or in a transaction. */
@@ -11,6 +12,10 @@ export interface Connection {
 export interface Driver extends Connection {
   /** The pool underneath, by which stores know that they share a database. */
   client: object;
+  /** The size of the pool, if the library tells. */
+  connections?: number | undefined;
+  /** On a connection of its own, where the library can. */
+  listen?: Listen | undefined;
   /** Missing if the client is one connection, or has no interactive transactions. */
   open?: ((leaseMillis: number) => Promise<Session>) | undefined;
 }
@@ -70,7 +75,7 @@ export function holdOpen<Transaction>(
 /** Runs statements in order, in as few round trips as the driver allows. */
 export async function runAll(connection: Connection, queries: Query[]): Promise<Row[]> {
   if (connection.script) return connection.script(queries);
-  const rows: Row[] = [];
-  for (const query of queries) rows.push(...(await connection.query(...query)));
+  let rows: Row[] = [];
+  for (const query of queries) rows = rows.concat(await connection.query(...query));
   return rows;
 }

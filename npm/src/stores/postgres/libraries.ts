@@ -1,6 +1,8 @@
 // Each library's pool or transaction, known by a member that only it has.
 
+import { INBOX } from "../../generated/inbox.js";
 import { POOL_TIMEOUT_MILLIS } from "../../generated/rules.js";
+import type { Listen } from "../../inbox/table.js";
 import { guarded } from "../guard.js";
 import type { Foreign } from "../store.js";
 import { type Driver, holdOpen } from "./driver.js";
@@ -22,7 +24,14 @@ function postgresJs(sql: Foreign): Driver {
       (body) => sql.begin(body),
       (transaction, isOpen) => ({ ...postgresJs(transaction), tx: guarded(transaction, isOpen) }),
     );
-  return { client: sql, query: async (...query) => sql.unsafe(...query), open: "reserve" in sql ? open : undefined };
+  const listen: Listen = (onEvent, onState) => {
+    // The worker polls if this fails, and reports a database that is down.
+    const listening = sql.listen(INBOX.channel, onEvent, () => onState(true));
+    listening.catch(() => undefined);
+    return () => void listening.then(({ unlisten }: Foreign) => unlisten()).catch(() => undefined);
+  };
+  const query: Driver["query"] = async (text, parameters) => sql.unsafe(text, parameters);
+  return { client: sql, query, ...("reserve" in sql && { open, listen, connections: sql.options.max }) };
 }
 
 function drizzle(db: Foreign): Driver | undefined {

@@ -1,13 +1,50 @@
 // `pg`, and clients with its `query`: Neon's and PGlite.
 
+import { INBOX } from "../../generated/inbox.js";
+import type { Listen } from "../../inbox/table.js";
 import { guarded } from "../guard.js";
 import type { Parameter, Query, Row } from "../sql.js";
 import type { Foreign } from "../store.js";
 import type { Connection, Driver, Session } from "./driver.js";
 
+const RECONNECT_MILLIS = 1000;
+
 export function pgDriver(client: Foreign): Driver {
-  const open = "totalCount" in client ? async () => pgSession(await client.connect()) : undefined;
-  return { ...pgConnection(client), client, open };
+  if (!("totalCount" in client)) return { ...pgConnection(client), client };
+  const open = async () => pgSession(await client.connect());
+  return { ...pgConnection(client), client, open, connections: client.options.max, listen: listener(client) };
+}
+
+/** Outside the pool, whose connections are left for intake and handlers. */
+function listener(pool: Foreign): Listen {
+  return (onEvent, onState) => {
+    let client: Foreign;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const reconnect = () => {
+      onState(false);
+      timer = setTimeout(connect, RECONNECT_MILLIS);
+    };
+    const connect = async () => {
+      const own = new pool.Client(pool.options)
+        .on("error", ignoreBreak)
+        .on("notification", onEvent)
+        .once("end", reconnect);
+      client = own;
+      try {
+        await own.connect();
+        await own.query(`LISTEN ${INBOX.channel}`);
+        onState(true);
+      } catch {
+        // The worker polls meanwhile, and reports a database that is down.
+        own.end();
+      }
+    };
+    connect();
+    return () => {
+      clearTimeout(timer);
+      client.off("end", reconnect).end();
+    };
+  };
 }
 
 export function pgConnection(client: Foreign): Connection {

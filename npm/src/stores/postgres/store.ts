@@ -1,5 +1,7 @@
 import { invalidOption } from "../../errors.js";
+import { POSTGRES_INBOX } from "../../generated/inbox.js";
 import { POSTGRES } from "../../generated/rules.js";
+import type { InboxTable } from "../../inbox/table.js";
 import { explainEnlistFailure, type Query, type Row, SqlStore, type SqlStoreOptions, type Values } from "../sql.js";
 import type { Claim, ClaimState, Foreign, OpenTransaction, Transactions } from "../store.js";
 import { type Driver, runAll, type Session } from "./driver.js";
@@ -12,13 +14,14 @@ const LIBRARIES = "pg, postgres.js, Drizzle, Kysely or Prisma";
 const numbered = new Map<string, { sql: string; names: string[]; home: string }>();
 const transactionsOn = new WeakMap<object, { underWay: number }>();
 
-/** The table of `PostgresStore`, for an app's own migrations. */
+/** The tables of `PostgresStore`, for an app's own migrations. */
 export function postgresSchema(): string {
-  return POSTGRES.schema;
+  return POSTGRES.schema + POSTGRES_INBOX.schema;
 }
 
 /** Claims in PostgreSQL. Give it a pool, not a connection that also runs your transactions. */
 export class PostgresStore<Client extends PostgresClient = Foreign> extends SqlStore {
+  readonly inbox: InboxTable;
   readonly #driver: Driver;
 
   constructor(pool: Client, options: SqlStoreOptions = {}) {
@@ -27,6 +30,14 @@ export class PostgresStore<Client extends PostgresClient = Foreign> extends SqlS
       throw invalidOption(`PostgresStore takes a pool of ${LIBRARIES}, or a function (sql, params) => rows.`);
     super(POSTGRES, driver.client, options);
     this.#driver = driver;
+    this.inbox = {
+      database: this.database,
+      isLocal: false,
+      connections: driver.connections,
+      gather: (commit) => Promise.resolve().then(commit),
+      listen: driver.listen,
+      run: this.inboxRunner(POSTGRES_INBOX),
+    };
   }
 
   enlist(claim: Claim, transaction: unknown): Promise<void> {
@@ -56,6 +67,11 @@ export class PostgresStore<Client extends PostgresClient = Foreign> extends SqlS
 
   protected execute(...query: Query): Promise<Row[]> {
     return this.#driver.query(...query);
+  }
+
+  /** On PostgreSQL each of them stands alone. */
+  protected executeTogether(queries: Query[]): Promise<Row[]> {
+    return runAll({ query: this.#driver.query }, queries);
   }
 
   protected bind(statement: string, values: Values): Query {
