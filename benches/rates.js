@@ -2,4 +2,4 @@
 
 export const EVENTS = [["node", "node-events.js"]];
 
-export const INBOX = [];
+export const INBOX = [["node", "node-inbox.js"]];

@@ -29,14 +29,19 @@ export async function ratesOf(cases, newRequest, atOnce = 1, rounds = 15, perRou
   // The first three are the warm-up.
   for (let round = -3; round < rounds; round++) {
     for (const [name, run] of Object.entries(cases)) {
-      const waiting = Array.from({ length: perRound }, newRequest);
-      const start = performance.now();
-      const work = async () => {
-        while (waiting.length) await run(waiting.pop());
-      };
-      await Promise.all(Array.from({ length: atOnce }, work));
-      if (round >= 0) rates[name].push((1000 * perRound) / (performance.now() - start));
+      const rate = await rateOf(run, Array.from({ length: perRound }, newRequest), atOnce);
+      if (round >= 0) rates[name].push(rate);
     }
   }
   return rates;
+}
+
+/** How many of these requests are run in a second. */
+export async function rateOf(run, requests, atOnce) {
+  const [waiting, start] = [requests.values(), performance.now()];
+  const work = async () => {
+    for (const request of waiting) await run(request);
+  };
+  await Promise.all(Array.from({ length: atOnce }, work));
+  return (1000 * requests.length) / (performance.now() - start);
 }
