@@ -1,2 +1,2 @@
-CREATE TABLE IF NOT EXISTS orders (payment_intent TEXT PRIMARY KEY, status TEXT NOT NULL, as_of INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS orders (payment_intent TEXT PRIMARY KEY, status TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS takings (payment_intent TEXT NOT NULL, centavos INTEGER NOT NULL);

@@ -1,38 +1,33 @@
-// Marks an order paid exactly once, whatever is retried and in whatever order events arrive.
-//
-// npm install && echo WEBHOOK_SECRET=whsec_… > .dev.vars && npm start
-
 import { D1Store, Receiver } from "lacre";
 
 const receiver = new Receiver(({ env }) => ({
   secret: env.WEBHOOK_SECRET,
   store: new D1Store(env.DB),
   namespace: "orders",
+  expect: { livemode: env.WEBHOOK_MODE !== "test" },
+  inbox: true,
 }));
 
-// Only a later event may change the status. Within one instant, "paid" wins.
-function setStatus(db, event, status) {
-  const upsert = `
-    INSERT INTO orders VALUES (?, ?, ?)
-    ON CONFLICT DO UPDATE SET status = excluded.status, as_of = excluded.as_of
-    WHERE excluded.as_of > as_of OR (excluded.as_of = as_of AND excluded.status = 'paid')`;
-  return db.prepare(upsert).bind(event.data.object.id, status, Date.parse(event.created_at));
+receiver.on("payment.intent.*", async (event, delivery) => {
+  const { DB } = delivery.context.env;
+  const { object, certain } = delivery.latest();
+  const { id, status } = certain ? object : await fetchPaymentIntent(delivery.context.env, object.id);
+  const writes = [DB.prepare("REPLACE INTO orders VALUES (?, ?)").bind(id, status)];
+  if (event.type === "payment.intent.succeeded") {
+    writes.push(DB.prepare("INSERT INTO takings VALUES (?, ?)").bind(id, event.data.object.amount_received));
+  }
+  // A batch is one transaction: the status, the money and the event's id commit together.
+  await DB.batch([...writes, delivery.statement()]);
+});
+
+async function fetchPaymentIntent(env, id) {
+  const headers = { authorization: `Bearer ${env.CHARGEFY_API_KEY}` };
+  const response = await fetch(`${env.CHARGEFY_API_URL}/v1/payment-intents/${encodeURIComponent(id)}`, { headers });
+  if (!response.ok) throw new Error(`Chargefy answered ${response.status}`);
+  return response.json();
 }
 
-receiver.on("payment.intent.succeeded", async (event, delivery) => {
-  const { DB } = delivery.context.env;
-  const { id, amount_received } = event.data.object;
-  // A batch is one transaction: the money, the status and the event's id commit together.
-  await DB.batch([
-    DB.prepare("INSERT INTO takings VALUES (?, ?)").bind(id, amount_received),
-    setStatus(DB, event, "paid"),
-    delivery.statement(),
-  ]);
-});
-
-receiver.on("payment.intent.failed", async (event, delivery) => {
-  const { DB } = delivery.context.env;
-  await DB.batch([setStatus(DB, event, "failed"), delivery.statement()]);
-});
-
-export default { fetch: receiver.worker };
+export default {
+  fetch: receiver.worker,
+  scheduled: (_controller, env, ctx) => receiver.drain({ seconds: 25 }, { env, ctx }),
+};

@@ -41,6 +41,14 @@ test.each(runnable)("the $language in $page runs", async ({ language, code }) =>
   else await run(command, args, { cwd, env });
 });
 
+const quoted = pages.flatMap((page) =>
+  [...read(page).matchAll(/^```\w+ (\S+)\n(.*?)^```/gms)].map(([, path, code]) => ({ path, code })),
+);
+
+test.each(quoted)("the docs show $path as it is, which its own test runs", ({ path, code }) => {
+  expect(code).toBe(read(path));
+});
+
 test("the page on errors has every code and every cause", () => {
   const names = [...(read("core/src/error.rs") + read("core/src/diagnose.rs")).matchAll(/^ {4}\w+ = "(\w+)",/gm)].map(
     ([, name]) => name,

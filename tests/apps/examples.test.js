@@ -72,20 +72,29 @@ test("FastAPI keeps its tenants apart", async () => {
 
 test("the Worker marks an order paid once, and an older event does not undo it", async () => {
   const env = { ...withNode24, CLOUDFLARE_CF_FETCH_ENABLED: "false", WRANGLER_HIDE_BANNER: "true" };
-  const cwd = await installApp({ example: "worker", files: { ".dev.vars": `WEBHOOK_SECRET=${secret}` }, env });
-  const worker = await startServer("npm", ["start", "--", "--ip", "127.0.0.1", "--port", "PORT"], { cwd, env });
-  await expectGoodReceiver(worker.url);
-  expect(
-    (await post(worker.url, signed(sampleEvent("payment.intent.failed", { created_at: "2020-01-01T00:00:00Z" }))))
-      .status,
-  ).toBe(200);
-  await worker.kill();
-  const query = "SELECT status, centavos FROM orders JOIN takings USING (payment_intent)";
-  const rows = await run("npx", ["wrangler", "d1", "execute", "DB", "--local", "--json", "--command", query], {
-    cwd,
+  const cwd = await installApp({
+    example: "worker",
+    files: { ".dev.vars": `WEBHOOK_SECRET=${secret}\nWEBHOOK_MODE=test` },
     env,
   });
-  expect(JSON.parse(rows)[0].results).toEqual([{ status: "paid", centavos: 15990 }]);
+  const worker = await startServer("npm", ["start", "--", "--ip", "127.0.0.1", "--port", "PORT"], { cwd, env });
+  await expectGoodReceiver(worker.url);
+  const longAgo = "2020-01-01T00:00:00Z";
+  const older = sampleEvent("payment.intent.failed", {
+    created_at: longAgo,
+    data: { object: { updated_at: longAgo } },
+  });
+  expect((await post(worker.url, signed(older))).headers.get("lacre-outcome")).toBe("queued");
+  expect((await fetch(`${worker.url}/cdn-cgi/handler/scheduled`)).status).toBe(200);
+  const query =
+    "SELECT status, centavos, (SELECT count(*) FROM lacre_inbox_queue WHERE due_at) AS pending FROM orders JOIN takings USING (payment_intent)";
+  await eventually(async () => {
+    const rows = await run("npx", ["wrangler", "d1", "execute", "DB", "--local", "--json", "--command", query], {
+      cwd,
+      env,
+    });
+    expect(JSON.parse(rows)[0].results).toEqual([{ status: "succeeded", centavos: 15990, pending: 0 }]);
+  }, 60_000);
 });
 
 test("the embedded sender delivers, in under 40 lines", async () => {

@@ -132,6 +132,7 @@ async fn main() -> Result<()> {
             app.attack(&payment, Duration::from_secs(age), &body).await?;
         }
     }
+    ensure!(Command::new("node").arg(format!("{folder}/inbox.js")).status()?.success(), "the inbox's part failed");
     println!("\nEach event was handled once by each receiver that subscribes to it.");
     Ok(())
 }

@@ -38,7 +38,11 @@ export function writeFiles(folder, files) {
 /** Starts a program, and stops it and its children after the test. */
 export function start(command, args, { cwd, env, input } = {}) {
   const { NODE_ENV, VITEST, NODE_PATH, ...inherited } = process.env;
-  const child = spawn(command, args, { cwd, env: { ...inherited, WEBHOOK_SECRET: secret, ...env }, detached: true });
+  const child = spawn(command, args, {
+    cwd,
+    env: { ...inherited, WEBHOOK_SECRET: secret, WEBHOOK_MODE: "test", ...env },
+    detached: true,
+  });
   const program = { child, stdout: "", stderr: "", ended: once(child, "close").then(([status]) => status) };
   for (const stream of ["stdout", "stderr"]) {
     child[stream].setEncoding("utf8").on("data", (text) => {
