@@ -1,6 +1,7 @@
 //! Attempts, retries and resends.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use lacre::Webhook;
@@ -17,7 +18,10 @@ crate::on_both!(
     retry_after_postpones_by_up_to_a_day,
     overload_slows_the_whole_endpoint,
     a_response_costs_at_most_the_timeout_and_4_kib,
-    tls_needs_a_trusted_certificate_for_the_right_name,
+    a_200_with_untidy_headers_is_a_success,
+    a_first_attempt_does_not_wait_for_a_clock_that_stepped_back,
+    a_fault_of_the_senders_own_spends_no_retry,
+    an_attempt_keeps_the_url_that_it_dialled_without_its_login,
     a_resend_is_one_more_attempt,
     the_summary_always_agrees_with_the_attempt_log,
 );
@@ -114,70 +118,6 @@ async fn a_response_costs_at_most_the_timeout_and_4_kib(place: Place) {
     );
 }
 
-/// Serves `hooks.test` under a new CA, and gives the port and the CA.
-async fn serve_tls() -> (u16, String) {
-    let mut authority = rcgen::CertificateParams::default();
-    authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-    authority.distinguished_name.push(rcgen::DnType::CommonName, format!("test CA {}", rand::random::<u32>()));
-    let authority = rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap()).unwrap();
-    let key = rcgen::KeyPair::generate().unwrap();
-    let leaf = rcgen::CertificateParams::new(["hooks.test".to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
-    let key = rustls::pki_types::PrivateKeyDer::Pkcs8(key.serialize_der().into());
-    let config = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
-        .with_safe_default_protocol_versions()
-        .unwrap()
-        .with_no_client_auth()
-        .with_single_cert(vec![leaf.der().clone()], key)
-        .unwrap();
-    let (acceptor, listener) = (
-        tokio_rustls::TlsAcceptor::from(Arc::new(config)),
-        tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap(),
-    );
-    let port = listener.local_addr().unwrap().port();
-    tokio::spawn(async move {
-        while let Ok((stream, _)) = listener.accept().await {
-            if let Ok(mut stream) = acceptor.accept(stream).await {
-                _ = stream.read(&mut [0; 4096]).await;
-                _ = stream.write_all(b"HTTP/1.1 204 No Content\r\nconnection: close\r\n\r\n").await;
-                _ = stream.read_to_end(&mut Vec::new()).await;
-            }
-        }
-    });
-    (port, authority.pem())
-}
-
-async fn tls_needs_a_trusted_certificate_for_the_right_name(place: Place) {
-    let ((port, authority), (untrusted_port, _)) = (serve_tls().await, serve_tls().await);
-    let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let world = World::with(place, |settings| {
-        settings.extra_roots = authority.into_bytes();
-        settings.resolver = Arc::new(|host| {
-            Box::pin(async move { Ok(Vec::from_iter((host != "gone.test").then(|| [127, 0, 0, 1].into()))) })
-        });
-    })
-    .await;
-    let cases = [
-        ("hooks", port, ""),
-        ("other", port, "tls"),
-        ("hooks", untrusted_port, "tls"),
-        ("hooks", closed_port, "connect"),
-        ("gone", port, "dns"),
-    ];
-    for (index, (name, port, failure)) in cases.into_iter().enumerate() {
-        let shop = world.shop.with("organization", &format!("org_{index}"));
-        shop.add_endpoint(&format!("https://{name}.test:{port}/?token=segredo"), json!({})).await;
-        shop.publish("a.b").await;
-        world.after(0).await;
-        let attempt = &shop.get("/v1/webhook-attempts").await["data"][0];
-        assert_eq!(
-            (text(&attempt["failure"]["type"]), attempt["http_code"] == 204),
-            (failure, failure.is_empty()),
-            "{attempt}"
-        );
-        assert!(!attempt["failure"].to_string().contains("segredo"));
-    }
-}
-
 async fn a_resend_is_one_more_attempt(place: Place) {
     let world = World::new(place).await;
     let endpoint = world.endpoint("/a").await;
@@ -253,4 +193,72 @@ async fn the_summary_always_agrees_with_the_attempt_log(place: Place) {
         }
     }
     assert!(events.len() > 10 && world.sink.count("/a") > 30);
+}
+
+async fn a_200_with_untidy_headers_is_a_success(place: Place) {
+    let world = World::new(place).await;
+    for header in ["X-Frame-Options : DENY", "X-Folded: one\r\n two", "no colon", "X-\u{e9}: 1"] {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        world.shop.add_endpoint(&format!("http://{}", listener.local_addr().unwrap()), json!({})).await;
+        tokio::spawn(async move {
+            let (mut stream, _) = listener.accept().await.unwrap();
+            _ = stream.read(&mut [0; 4096]).await;
+            _ = stream.write_all(format!("HTTP/1.1 200 OK\r\n{header}\r\ncontent-length: 0\r\n\r\n").as_bytes()).await;
+            _ = stream.read_to_end(&mut Vec::new()).await;
+        });
+    }
+    let event = world.shop.publish("a.b").await;
+    world.after(0).await;
+    assert_eq!(world.summary(&event).await, ["delivered 200"; 4]);
+}
+
+async fn a_first_attempt_does_not_wait_for_a_clock_that_stepped_back(place: Place) {
+    let world = World::new(place).await;
+    world.endpoint("/a").await;
+    world.shop.publish("a.b").await;
+    world.move_clock(90);
+    assert!(world.metrics().await.contains("\nlacre_oldest_due_delivery_age_seconds 90.0\n"));
+    world.move_clock(-3600);
+    world.after(0).await;
+    assert_eq!(world.sink.count("/a"), 1);
+}
+
+async fn a_fault_of_the_senders_own_spends_no_retry(place: Place) {
+    let is_short_of_files = Arc::new(AtomicBool::new(true));
+    let world = World::with(place, |settings| {
+        let is_short_of_files = is_short_of_files.clone();
+        settings.retry = "none".parse().unwrap();
+        settings.resolver = Arc::new(move |_| {
+            let no_file = is_short_of_files.load(Ordering::SeqCst).then(|| std::io::Error::from_raw_os_error(24));
+            Box::pin(async { no_file.map_or(Ok(vec![[127, 0, 0, 1].into()]), Err) })
+        });
+    })
+    .await;
+    world.shop.add_endpoint(&world.sink.url("/a").replace("127.0.0.1", "localhost"), json!({})).await;
+    let event = world.shop.publish("a.b").await;
+    world.after(0).await;
+    assert!(
+        world.summary(&event).await.is_empty()
+            && world.metrics().await.contains("\nlacre_attempts_postponed_total 1\n")
+    );
+    is_short_of_files.store(false, Ordering::SeqCst);
+    world.after(1).await;
+    assert_eq!(world.shop.list("/v1/webhook-attempts", "status").await, ["delivered"]);
+}
+
+async fn an_attempt_keeps_the_url_that_it_dialled_without_its_login(place: Place) {
+    let world = World::new(place).await;
+    world.sink.answer("/old", 500, None);
+    let endpoint = world.shop.add_endpoint(&world.sink.url("/old").replace("://", "://loja:s%40l@"), json!({})).await;
+    world.shop.publish("a.b").await;
+    world.after(0).await;
+    world.shop.post(&route(&endpoint), json!({ "url": world.sink.url("/new") })).await;
+    world.after(6).await;
+    assert_eq!(world.sink.at("/old")[0].headers["authorization"], "Basic bG9qYTpzQGw=");
+    assert_eq!(world.shop.list("/v1/webhook-attempts", "url").await, ["/new", "/old"].map(|path| world.sink.url(path)));
+    for (list, start) in [("attempts", "wa_"), ("endpoints", "we_")] {
+        let page = world.shop.page(&format!("/v1/webhook-{list}")).await;
+        let (_, first) = page.split_once(&format!(r#"[{{"id":"{start}"#)).unwrap();
+        assert!(first.split(',').nth(1).unwrap().starts_with(r#""object":"webhook_"#), "{page}");
+    }
 }

@@ -1,6 +1,7 @@
 //! Eligibility, recovery and secrets.
 
 use lacre::Webhook;
+use lacre_sender::Mode;
 use serde_json::json;
 
 use crate::world::{Place, World, route, text};
@@ -10,6 +11,9 @@ crate::on_both!(
     recover_sends_what_was_missed_and_is_still_eligible,
     both_secrets_sign_until_the_overlap_ends,
     a_legacy_secret_is_a_record_whose_attempts_fail_with_no_request,
+    an_ed25519_key_signs_both_v1a_and_v2a,
+    headers_are_sent_and_their_values_never_shown,
+    a_test_is_one_sample_that_is_never_live_and_leaves_nothing,
 );
 
 async fn open_deliveries_are_discarded_when_their_endpoint_stops_being_eligible(place: Place) {
@@ -134,4 +138,77 @@ async fn a_legacy_secret_is_a_record_whose_attempts_fail_with_no_request(place: 
     world.shop.post(&(route(&endpoint) + "/rotate-secret"), json!({})).await;
     world.after(6).await;
     assert_eq!(world.summary(&event).await, ["delivered 200"]);
+}
+
+async fn an_ed25519_key_signs_both_v1a_and_v2a(place: Place) {
+    let (world, key) = (World::new(place).await, lacre::secret_from_entropy(&[7; 32]).replace("whsec_", "whsk_"));
+    let endpoint = world.shop.add_endpoint(&world.sink.url("/a"), json!({ "secret": key })).await;
+    world.shop.publish("a.b").await;
+    world.after(0).await;
+    let request = &world.sink.at("/a")[0];
+    for builder in [Webhook::builder(), Webhook::builder().endpoint_id(text(&endpoint["id"]))] {
+        builder.build([&key]).unwrap().verify(&request.body, &request.headers, world.sender.now()).unwrap();
+    }
+}
+
+async fn headers_are_sent_and_their_values_never_shown(place: Place) {
+    let world = World::new(place).await;
+    let fields = json!({ "description": " Loja São João\n", "headers": { " Authorization": "Bearer segredo\n", "X-Loja": "7" } });
+    let endpoint = world.shop.add_endpoint(&world.sink.url("/a"), fields).await;
+    assert_eq!(
+        (text(&endpoint["description"]), &endpoint["headers"]),
+        ("Loja São João", &json!(["Authorization", "X-Loja"]))
+    );
+    let sent = async || {
+        world.shop.publish("a.b").await;
+        world.after(0).await;
+        let headers = world.sink.at("/a").pop().unwrap().headers;
+        ["authorization", "x-loja"].map(|name| headers.get(name).map_or("", |value| value.to_str().unwrap()).to_owned())
+    };
+    world.shop.post(&(route(&endpoint) + "/rotate-secret"), json!({})).await;
+    assert_eq!(sent().await, ["Bearer segredo", "7"]);
+
+    let reserved = ["Webhook-Signature", "Content-Length", "host", "Transfer-Encoding", "a b", ""]
+        .map(|name| json!({ name: "segredo" }));
+    let others = [
+        json!({ "A": "segredo\r\nB: 1" }),
+        json!({ "a": "segredo", "A": "segredo" }),
+        json!("segredo"),
+        json!({ "A": "segredo".repeat(1200) }),
+    ];
+    for headers in reserved.into_iter().chain(others) {
+        let refusal =
+            world.shop.send("POST", &route(&endpoint), json!({ "headers": headers })).await.text().await.unwrap();
+        assert!(refusal.contains(r#""param":"headers""#) && !refusal.contains("segredo"), "{refusal}");
+    }
+    assert!(!world.shop.page("/v1/webhook-endpoints").await.contains("segredo"));
+    let changed = world.shop.post(&route(&endpoint), json!({ "description": "", "headers": { "x-loja": "8" } })).await;
+    assert_eq!((&changed["description"], sent().await), (&json!(null), ["".into(), "8".into()]));
+}
+
+async fn a_test_is_one_sample_that_is_never_live_and_leaves_nothing(place: Place) {
+    let world = World::new(place).await;
+    let live = world.client(Some("org_a"), Mode::Live).await;
+    let endpoint = live.add_endpoint(&world.sink.url("/a"), json!({ "events": ["order.shipped"] })).await;
+    let test = route(&endpoint) + "/test";
+    live.post(&route(&endpoint), json!({ "status": "paused" })).await;
+    world.sink.answer("/a", 500, None);
+    for (event_type, object) in [("invoice.paid", "invoice"), ("order.shipped", "order")] {
+        let (attempt, request) =
+            (live.post(&test, json!({ "type": event_type })).await, world.sink.at("/a").pop().unwrap());
+        let webhook = Webhook::new(text(&endpoint["secret"])).unwrap();
+        let event: serde_json::Value =
+            webhook.verify(&request.body, &request.headers, world.sender.now()).unwrap().json().unwrap();
+        assert_eq!(
+            [&event["type"], &event["data"]["object"]["object"], &event["organization"]],
+            [event_type, object, "org_a"]
+        );
+        assert_eq!(
+            [&event["livemode"], &attempt["http_code"], &attempt["event"]],
+            [&json!(false), &json!(500), &event["id"]]
+        );
+    }
+    assert_eq!(live.refused("POST", &test, json!({ "type": "invoice.payed" })).await, "400 invalid_request type");
+    world.after(86_400).await;
+    assert_eq!((world.sink.count("/a"), world.place.count("lacre_events").await), (2, 0));
 }

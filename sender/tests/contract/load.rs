@@ -6,10 +6,8 @@ use std::time::{Duration, Instant};
 use futures_util::future::try_join_all;
 use lacre_sender::{Mode, Publication, Sender, Settings};
 use serde_json::json;
-use tokio::sync::oneshot;
-use tokio::task::JoinHandle;
 
-use crate::world::{Place, World, eventually, id_in, route};
+use crate::world::{PATIENCE, Place, World, eventually, id_in, publish_many, real_time, route, start};
 
 crate::on_both!(
     endpoints_that_hang_do_not_delay_one_that_does_not,
@@ -19,23 +17,8 @@ crate::on_both!(
     a_recovery_outlives_an_attempt_that_was_in_flight,
     large_payloads_that_hang_leave_a_healthy_endpoint_its_concurrency,
     shutdown_waits_for_a_resend_whose_caller_hung_up,
+    dropping_the_loop_records_what_is_in_flight_and_sends_no_more,
 );
-
-const PATIENCE: Duration = Duration::from_secs(60);
-
-fn real_time(settings: &mut Settings) {
-    settings.clock = Settings::default().clock;
-}
-
-fn start(sender: &Sender) -> (oneshot::Sender<()>, JoinHandle<()>) {
-    let (sender, (stop, stopped)) = (sender.clone(), oneshot::channel());
-    (stop, tokio::spawn(async move { sender.run(stopped).await }))
-}
-
-async fn publish_many(sender: &Sender, event_type: &str, count: usize) {
-    let shop = sender.operator(Mode::Test).acting_for("org_a").unwrap();
-    try_join_all((0..count).map(|_| shop.publish(Publication::new(event_type, &json!({})).unwrap()))).await.unwrap();
-}
 
 async fn endpoints_that_hang_do_not_delay_one_that_does_not(place: Place) {
     rlimit::increase_nofile_limit(16_384).unwrap();
@@ -172,4 +155,18 @@ async fn shutdown_waits_for_a_resend_whose_caller_hung_up(place: Place) {
     assert_eq!(another, "429 rate_limit_exceeded");
     task.await.unwrap();
     assert_eq!(world.summary(&event).await, ["delivered 200"]);
+}
+
+async fn dropping_the_loop_records_what_is_in_flight_and_sends_no_more(place: Place) {
+    let world = World::with(place, real_time).await;
+    world.endpoint("/slow").await;
+    let (in_flight, (_stop, task)) = (world.shop.publish("a.b").await, start(&world.sender));
+    eventually(PATIENCE, || world.sink.count("/slow") == 1).await;
+    task.abort();
+    eventually(PATIENCE, || !world.sender.is_healthy()).await;
+    assert_eq!(world.summary(&in_flight).await, ["delivered 200"]);
+    world.shop.publish("a.b").await;
+    assert_eq!(world.place.count("lacre_deliveries WHERE lease IS NOT NULL").await, 0);
+    world.after(0).await;
+    assert_eq!(world.sink.count("/slow"), 2);
 }

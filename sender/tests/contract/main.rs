@@ -3,9 +3,17 @@
 mod access;
 mod addresses;
 mod api;
+mod connections;
+mod deletion;
 mod delivery;
 mod endpoints;
+mod health;
+mod isolation;
+mod keys;
 mod ledger;
 mod load;
+mod routes;
+mod secrets;
 mod sink;
+mod tls;
 mod world;

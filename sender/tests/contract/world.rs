@@ -1,13 +1,17 @@
 //! A sender with a database, a clock and a sink of its own.
 
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
+use futures_util::future::try_join_all;
 use lacre::UnixTime;
-use lacre_sender::{Mode, Sender, Settings};
+use lacre_sender::{Mode, Publication, Sender, Settings};
 use serde_json::{Value, json};
 use sqlx::Connection;
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
 
 use crate::sink::{Sink, serve};
 
@@ -51,7 +55,11 @@ impl Place {
 
     /// The same database, for a second sender.
     pub fn at(other: &Self) -> Self {
-        Self { location: other.location.clone(), _folder: None }
+        Self::named(other.location.clone())
+    }
+
+    pub fn named(location: String) -> Self {
+        Self { location, _folder: None }
     }
 
     pub async fn execute(&self, statement: impl Into<String>) {
@@ -65,7 +73,11 @@ impl Place {
 
     /// `rows` is a table, perhaps with a condition.
     pub async fn count(&self, rows: &str) -> i64 {
-        let statement = sqlx::AssertSqlSafe(format!("SELECT count(*) FROM {rows}"));
+        self.number(&format!("SELECT count(*) FROM {rows}")).await
+    }
+
+    pub async fn number(&self, statement: &str) -> i64 {
+        let statement = sqlx::AssertSqlSafe(statement);
         if self.is_postgres() {
             sqlx::query_scalar(statement)
                 .fetch_one(&mut sqlx::PgConnection::connect(&self.location).await.unwrap())
@@ -77,6 +89,18 @@ impl Place {
                 .await
                 .unwrap()
         }
+    }
+
+    /// The file and its log, or a dump with its bytes as text.
+    pub fn contents(&self) -> String {
+        // Another process reads the file, since closing it here would drop this one's locks on it.
+        let output = match self.is_postgres() {
+            true => Command::new("pg_dump").env("PGOPTIONS", "-c bytea_output=escape").arg(&self.location).output(),
+            false => Command::new("cat").args([self.location.clone(), format!("{}-wal", self.location)]).output(),
+        };
+        let output = output.unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).into_owned()
     }
 
     pub fn is_postgres(&self) -> bool {
@@ -100,6 +124,15 @@ impl World {
 
     pub async fn with(place: Place, change: impl FnOnce(&mut Settings)) -> Self {
         let clock = Arc::new(AtomicU64::new(UnixTime::from(SystemTime::now()).millis()));
+        Self::on(place, clock, Sink::start().await, change).await
+    }
+
+    /// Another process, with the same database, clock and sink.
+    pub async fn beside(&self, change: impl FnOnce(&mut Settings)) -> Self {
+        Self::on(Place::at(&self.place), self.clock.clone(), self.sink.clone(), change).await
+    }
+
+    async fn on(place: Place, clock: Arc<AtomicU64>, sink: Sink, change: impl FnOnce(&mut Settings)) -> Self {
         let reading = clock.clone();
         let mut settings = Settings {
             clock: Arc::new(move || UnixTime::from_millis(reading.load(Ordering::SeqCst))),
@@ -121,7 +154,7 @@ impl World {
         let shop = Client { http, url, headers: Vec::new() }
             .with("authorization", &format!("Bearer {key}"))
             .with("organization", "org_a");
-        Self { sender, sink: Sink::start().await, shop, place, clock }
+        Self { sender, sink, shop, place, clock }
     }
 
     pub async fn client(&self, organization: Option<&str>, mode: Mode) -> Client {
@@ -131,8 +164,16 @@ impl World {
 
     /// Moves the clock, and delivers all that is then due.
     pub async fn after(&self, seconds: u64) {
-        self.clock.fetch_add(seconds * 1000, Ordering::SeqCst);
+        self.move_clock(seconds as i64);
         self.sender.run_until_idle().await.unwrap();
+    }
+
+    pub fn move_clock(&self, seconds: i64) {
+        self.clock.fetch_add((seconds * 1000) as u64, Ordering::SeqCst);
+    }
+
+    pub async fn metrics(&self) -> String {
+        self.shop.page("/metrics").await
     }
 
     pub fn time(&self) -> String {
@@ -167,6 +208,29 @@ impl Client {
     pub fn with(&self, name: &'static str, value: &str) -> Self {
         let kept = self.headers.iter().filter(|(other, _)| *other != name).cloned();
         Self { headers: kept.chain([(name, value.to_owned())]).collect(), ..self.clone() }
+    }
+
+    pub fn anonymous(&self) -> Self {
+        Self { headers: Vec::new(), ..self.clone() }
+    }
+
+    /// A browser that has followed a portal link.
+    pub async fn portal(&self, fields: Value) -> Self {
+        let link = self.post("/v1/portal-links", fields).await;
+        let entered = self.anonymous().send("POST", text(&link["url"]).strip_prefix(&self.url).unwrap(), "").await;
+        self.anonymous().with("cookie", entered.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap())
+    }
+
+    pub async fn page(&self, path: &str) -> String {
+        self.send("GET", path, "").await.error_for_status().unwrap().text().await.unwrap()
+    }
+
+    /// Posts these fields to a page, with the hidden ones that it has.
+    pub async fn submit(&self, path: &str, fields: &str) {
+        let page = self.page(path).await;
+        let hidden = page.split(r#"type="hidden" name=""#).skip(1).map(|rest| rest.split('"').collect::<Vec<_>>());
+        let form = hidden.fold(fields.to_owned(), |form, parts| format!("{}={}&{form}", parts[0], parts[2]));
+        self.with("content-type", "application/x-www-form-urlencoded").send("POST", path, form).await;
     }
 
     pub async fn send(&self, method: &str, path: &str, body: impl ToString) -> reqwest::Response {
@@ -242,4 +306,20 @@ pub async fn eventually(limit: Duration, holds: impl Fn() -> bool) {
         }
     };
     tokio::time::timeout(limit, waiting).await.expect("it did not happen in time");
+}
+
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn real_time(settings: &mut Settings) {
+    settings.clock = Settings::default().clock;
+}
+
+pub fn start(sender: &Sender) -> (oneshot::Sender<()>, JoinHandle<()>) {
+    let (sender, (stop, stopped)) = (sender.clone(), oneshot::channel());
+    (stop, tokio::spawn(async move { sender.run(stopped).await }))
+}
+
+pub async fn publish_many(sender: &Sender, event_type: &str, count: usize) {
+    let shop = sender.operator(Mode::Test).acting_for("org_a").unwrap();
+    try_join_all((0..count).map(|_| shop.publish(Publication::new(event_type, &json!({})).unwrap()))).await.unwrap();
 }
