@@ -82,6 +82,16 @@ impl<'a> Event<'a> {
     pub fn previous_attributes<T: Deserialize<'a>>(&self) -> Result<Option<T>, Error> {
         self.previous_attributes.map(json::read).transpose()
     }
+
+    /// `data.object`, as the part of the body that holds it.
+    pub fn object_json(&self) -> &'a str {
+        self.object
+    }
+
+    /// `data.previous_attributes`, as the part of the body that holds it.
+    pub fn previous_attributes_json(&self) -> Option<&'a str> {
+        self.previous_attributes
+    }
 }
 
 impl fmt::Debug for Event<'_> {
