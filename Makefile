@@ -7,6 +7,7 @@ NEWEST_VENV := $(TOOLS)/venv-newest/bin
 TARBALL := dist/lacre-$(VERSION).tgz
 PYTHON ?= python3
 JAR := bindings/uniffi/target/lacre-$(VERSION).jar
+MAVEN := mvn --batch-mode --no-transfer-progress
 WITH_SERVICES := PATH="$$PATH:$(TOOLS)/services/bin" $(CURDIR)/tests/with-services.sh
 VITEST := cd tests && node_modules/.bin/vitest run
 STORE_TESTS := js/stores js/transactions js/tables js/inbox js/processes
@@ -16,10 +17,11 @@ NPM_SOURCES := package.json $(shell find npm/src npm/build -type f)
 PYTHON_SOURCES := pyproject.toml $(shell find python -name '*.py' -o -name '*.pyi')
 
 # What `make test-all` takes from conda-forge, and the packages of those not named after theirs.
-CONDA := services node20 node24 bun deno python311 python-newest python-free-threaded actionlint
+CONDA := services node20 node24 bun deno python311 python-newest python-free-threaded java25 actionlint
 CONDA_services := postgresql valkey-server
 CONDA_node20 := nodejs=20
 CONDA_node24 := nodejs=24
+CONDA_java25 := openjdk=25
 CONDA_python311 := python=3.11
 CONDA_python-newest := python
 CONDA_python-free-threaded := python-freethreading
@@ -73,15 +75,16 @@ test-apps: tests/node_modules/lacre $(TOOLS)/wheel-installed $(JAR) $(addprefix 
 	cargo build --locked
 	cd tests && $(WITH_SERVICES) node_modules/.bin/vitest run --project apps $(ONLY)
 
-test-jvm: $(JAR)
-	cd bindings/uniffi && mvn --batch-mode --no-transfer-progress spotless:check surefire:test
+test-jvm: $(JAR) $(TOOLS)/services $(TOOLS)/java25
+	cd bindings/uniffi && $(WITH_SERVICES) $(MAVEN) spotless:check kotlin:test-compile surefire:test
+	cd bindings/uniffi && $(MAVEN) surefire:test -Dtest=WebhookTest -Djvm=$(TOOLS)/java25/bin/java
 
 dist: $(TARBALL) $(TOOLS)/wheel-built
 	cargo build --locked --profile server --package lacre-cli
 	install target/server/lacre dist/lacre
 
 # `make bench BENCH="Node Python"` times only those, and `BENCH=--write` updates the docs.
-bench: dist tests/node_modules/lacre $(TOOLS)/wheel-installed $(TOOLS)/services $(JAR)
+bench: dist tests/node_modules/lacre $(TOOLS)/wheel-installed $(TOOLS)/services $(TOOLS)/java25 $(JAR)
 	cargo build --locked --release --package lacre-bench
 	cargo build --locked --profile server --package lacre-bench --features sender --bin send
 	ln -sfn ../tests/node_modules benches/node_modules
@@ -141,7 +144,7 @@ $(TOOLS)/wheel-on-newest: $(NEWEST_VENV)/pytest $(TOOLS)/wheel-built
 	$(NEWEST_VENV)/pip install --quiet --force-reinstall --no-deps dist/*.whl
 	touch $@
 
-$(JAR): $(CORE_SOURCES) $(shell find bindings/uniffi -type f -not -path '*/target/*')
+$(JAR): $(CORE_SOURCES) xtask/src/jvm.rs $(shell find bindings/uniffi -type f -not -path '*/target/*' -not -path '*/test/*')
 	bindings/uniffi/build.sh
 
 $(addprefix $(TOOLS)/,$(CONDA)):

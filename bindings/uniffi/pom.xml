@@ -4,11 +4,13 @@
   <groupId>lacre</groupId>
   <artifactId>lacre</artifactId>
   <version>0.1.0</version>
-  <description>Sign and verify Standard Webhooks, and read Chargefy's event envelope</description>
+  <description>Verify Standard Webhooks and Chargefy's events, and handle each one once</description>
 
   <properties>
     <kotlin.version>2.2.21</kotlin.version>
+    <!-- Webhook runs on Java 11. The records, and so the Receiver, need 17. -->
     <kotlin.compiler.jvmTarget>11</kotlin.compiler.jvmTarget>
+    <maven.compiler.release>17</maven.compiler.release>
     <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
@@ -25,15 +27,45 @@
       <version>5.19.1</version>
     </dependency>
     <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.23.0</version>
+    </dependency>
+    <!-- An app that uses ReceiverServlet or PostgresStore has these already. -->
+    <dependency>
+      <groupId>jakarta.servlet</groupId>
+      <artifactId>jakarta.servlet-api</artifactId>
+      <version>6.1.0</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <version>42.7.15</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <version>5.14.5</version>
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-      <version>2.23.0</version>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <version>7.1.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>3.54.1.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.tomcat.embed</groupId>
+      <artifactId>tomcat-embed-core</artifactId>
+      <version>11.0.29</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -57,11 +89,14 @@
         <executions>
           <execution>
             <id>compile</id>
+            <!-- Before javac, as the Java sources use the Kotlin classes. -->
+            <phase>process-sources</phase>
             <goals><goal>compile</goal></goals>
             <configuration>
               <sourceDirs>
                 <sourceDir>src/main/kotlin</sourceDir>
-                <sourceDir>target/kotlin</sourceDir>
+                <sourceDir>src/main/java</sourceDir>
+                <sourceDir>target/generated</sourceDir>
               </sourceDirs>
             </configuration>
           </execution>
@@ -92,6 +127,17 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.16.0</version>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/main/java</root>
+                <root>${project.basedir}/target/generated</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
@@ -100,6 +146,10 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.5.1</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <version>3.2.0</version>
       </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

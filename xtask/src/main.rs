@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod inbox;
+mod jvm;
 mod python;
 mod rules;
 mod rust;
@@ -22,6 +23,14 @@ fn main() -> Result<()> {
             ensure!(fs::read_to_string(path)? == text, "{} is stale: run `make generate`", path.display());
             Ok(())
         }),
+        // Only the jar's build reads these, so they are not kept in the repository.
+        ["jvm", folder] => jvm::sources(&Catalogue::parse(include_str!("../../core/catalogue.toml"))?)
+            .into_iter()
+            .try_for_each(|(path, text)| {
+                let path = Path::new(folder).join(path);
+                path.parent().map(fs::create_dir_all).transpose()?;
+                Ok(fs::write(path, text)?)
+            }),
         // wasm-bindgen as a library, so that Cargo.lock keeps it at the version of the macro.
         ["wasm-glue", module, folder] => wasm_bindgen_cli_support::Bindgen::new()
             .input_path(module)
@@ -29,7 +38,7 @@ fn main() -> Result<()> {
             .web(true)?
             .omit_default_module_path(true)
             .generate(folder),
-        _ => bail!("usage: cargo xtask (generate [--check] | wasm-glue MODULE FOLDER)"),
+        _ => bail!("usage: cargo xtask (generate [--check] | jvm FOLDER | wasm-glue MODULE FOLDER)"),
     }
 }
 

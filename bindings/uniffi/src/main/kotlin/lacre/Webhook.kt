@@ -5,8 +5,6 @@ import java.time.Clock
 import java.time.Duration
 import java.time.Instant
 import lacre.core.Keyring
-import lacre.core.Request
-import lacre.core.headerNames
 import lacre.core.secretFromEntropy
 
 /**
@@ -45,23 +43,22 @@ class Webhook private constructor(texts: List<String>, keys: List<ByteArray>, op
 
     private val clock = options.clock
     private val keyring = callCore {
-        Keyring(texts, keys, options.format, options.tolerance?.seconds?.toDouble(), options.endpointId)
+        val tolerance = options.tolerance?.seconds?.toDouble()
+        Keyring(texts.map(::encodable), keys, options.format, tolerance, options.endpointId)
     }
+    internal val direct = Direct(keyring, clock)
 
     /** Throws unless the message is authentic and recent. */
-    fun verify(body: ByteArray, headers: Map<out String?, *>) = callCore {
-        keyring.verify(request(body, headers), false)
-    }
+    fun verify(body: ByteArray?, headers: HeaderMap?) = direct.authenticate(raw(body), headers)
 
     /** As [verify], and checks that the body is JSON. Gives its text; null if it is empty. */
-    fun verifyJson(body: ByteArray, headers: Map<out String?, *>): String? {
-        callCore { keyring.verify(request(body, headers), true) }
-        return body.decodeToString().removePrefix("\uFEFF").ifEmpty { null }
+    fun verifyJson(body: ByteArray?, headers: HeaderMap?): String? {
+        direct.checkJson(raw(body), headers)
+        return raw(body).decodeToString().removePrefix("\uFEFF").ifEmpty { null }
     }
 
     /** As [verify], and checks that the body is a Chargefy event. */
-    fun verifyEvent(body: ByteArray, headers: Map<out String?, *>): Event =
-        Event(callCore { keyring.verifyEvent(request(body, headers)) })
+    fun verifyEvent(body: ByteArray?, headers: HeaderMap?): Event = direct.event(raw(body), headers)
 
     /** The value of `webhook-signature`: one entry for each secret. */
     fun sign(id: String, at: Instant, body: ByteArray): String = callCore {
@@ -77,35 +74,22 @@ class Webhook private constructor(texts: List<String>, keys: List<ByteArray>, op
 
     /** The value of `webhook-challenge-response` for a `webhook-challenge`. */
     fun challengeResponse(challenge: String?): String = callCore {
-        keyring.challengeResponse(encodable(challenge.orEmpty()))
+        keyring.challengeResponse(challenge.orEmpty().toByteArray())
     }
 
     /** Names the mistake behind a refusal. For a person debugging: keep it off the request path. */
-    fun diagnose(body: ByteArray, headers: Map<out String?, *>): Diagnosis = callCore {
-        keyring.diagnose(request(body, headers))
-    }
-        .let { (cause, message) -> Diagnosis(cause, message) }
-
-    private fun request(body: ByteArray, headers: Map<out String?, *>): Request {
-        val pairs = ArrayList<String>()
-        for ((name, values) in headers) {
-            // Only these cross the boundary, where each string has a price.
-            val known = HEADER_NAMES.find { it.equals(name, ignoreCase = true) } ?: continue
-            (values as? Iterable<*> ?: listOf(values)).filterNotNull().flatMapTo(pairs) {
-                listOf(known, encodable(it.toString()))
-            }
-        }
-        return Request(body, pairs, clock.millis().toDouble())
+    fun diagnose(body: ByteArray?, headers: HeaderMap?): Diagnosis {
+        val packed = PackedHeaders(headers).let { it.bytes.copyOf(it.size) }
+        val (cause, message) = callCore { keyring.diagnose(raw(body), packed, clock.millis().toDouble()) }
+        return Diagnosis(cause, message)
     }
 
     companion object {
-        private val HEADER_NAMES = headerNames()
-
         /** A new `whsec_` secret of 32 random bytes. */
         @JvmStatic fun generateSecret(): String = secretFromEntropy(ByteArray(32).also(SecureRandom()::nextBytes))
-
-        /** UniFFI throws on half of a surrogate pair, and a request must get a coded error. */
-        private fun encodable(text: String): String =
-            if (text.any(Char::isSurrogate)) String(text.toByteArray()) else text
     }
 }
+
+/** Frameworks give null for a body that something else has read. */
+internal fun raw(body: ByteArray?): ByteArray =
+    body ?: throw coded("body_not_raw: the body is null. Pass the request's bytes, before anything else reads them.")

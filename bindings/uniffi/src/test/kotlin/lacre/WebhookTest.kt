@@ -1,8 +1,6 @@
 package lacre
 
 import com.fasterxml.jackson.databind.JsonNode
-import com.fasterxml.jackson.databind.ObjectMapper
-import java.io.File
 import java.time.Clock
 import java.time.Duration
 import java.time.Instant
@@ -16,8 +14,6 @@ import org.junit.jupiter.api.TestFactory
 import org.junit.jupiter.api.assertThrows
 
 class WebhookTest {
-    private val mapper = ObjectMapper()
-
     private fun run(case: JsonNode) {
         val options =
             Webhook.Options().apply {
@@ -73,7 +69,7 @@ class WebhookTest {
 
     @TestFactory
     fun `every vector gives its code`() =
-        mapper.readTree(File("../../tests/vectors/verify.json")).map { case ->
+        vectors("verify").map { case ->
             dynamicTest(case["name"].asText()) {
                 val code =
                     try {
@@ -110,5 +106,49 @@ class WebhookTest {
         }
         assertThrows<WebhookPayloadException> { webhook.verifyEvent("[]".toByteArray(), headers) }
         assertEquals("newline_added", webhook.diagnose("[]\n".toByteArray(), headers).cause)
+    }
+
+    @Test
+    fun `what Java can pass, and no vector can, gets a code`() {
+        val (body, headers) = "{}".toByteArray().let { it to signer.headers("id", it) }
+        val codeOf = { call: () -> Any? -> assertThrows<WebhookException> { call() }.code }
+        val beforeTime = Webhook.Options().apply { clock = Clock.fixed(Instant.ofEpochSecond(-1), ZoneOffset.UTC) }
+        assertEquals("body_not_raw", codeOf { signer.verify(null, headers) })
+        assertEquals("header_missing", codeOf { signer.verify(body, null) })
+        assertEquals(
+            "header_missing",
+            codeOf { signer.verify(body, headers + mapOf(null to "", "webhook-id" to null)) },
+        )
+        assertEquals(
+            "signature_mismatch",
+            codeOf { signer.verify(body, headers + ("webhook-id" to "é".repeat(1 shl 20))) },
+        )
+        assertEquals("secret_invalid", codeOf { Webhook("whsec_\uD800") })
+        assertEquals("option_invalid", codeOf { signer.sign("\uD800", Instant.now(), body) })
+        assertEquals("option_invalid", codeOf { Webhook(secret, beforeTime).verify(body, headers) })
+        val deep = "[".repeat(1 shl 21).toByteArray()
+        assertEquals("payload_not_json", codeOf { signer.verifyEvent(deep, signer.headers("id", deep)) })
+        signer.verify(body, headers.mapValues { arrayOf(it.value) })
+    }
+
+    @Test
+    fun `damaged events get a code, on many threads and while the collector frees keys`() {
+        val outcomes =
+            atOnce(4) { seed ->
+                val random = Random(seed)
+                List(1500) { round ->
+                    if (round % 500 == 0) System.gc()
+                    val body = Events.INVOICE_PAID.sample("evt_1")
+                    body[random.nextInt(body.size)] = random.nextInt().toByte()
+                    val headers = signer.headers("evt_1", body)
+                    try {
+                        val found = Webhook(secret).verifyEvent(body, headers).objectJson
+                        assertEquals(mapper.readTree(body).at("/data/object"), mapper.readTree(found)).let { "ok" }
+                    } catch (error: WebhookException) {
+                        error.code
+                    }
+                }
+            }
+        assertEquals(setOf("ok", "payload_not_json", "envelope_invalid"), outcomes.flatten().toSet())
     }
 }
