@@ -70,6 +70,11 @@ import ${name}
 ${name}.Webhook(request["secret"]).verify(request["body"], request["headers"])
 print((time.perf_counter() - start) * 1e9)`;
 
+export function onJvm(java, program) {
+  const jars = "../bindings/uniffi/target/*:../bindings/uniffi/target/dependency/*";
+  return output(java, "--enable-native-access=ALL-UNNAMED", "-cp", jars, program, freshInputs());
+}
+
 export const HOSTS = {
   Rust: () => output("../target/release/verify", freshInputs()),
   Node: () =>
@@ -77,14 +82,8 @@ export const HOSTS = {
   "Node on wasm": () => output("node", "--no-addons", "node.js", freshInputs(), "wasm"),
   workerd: inWorkerd,
   Python: () => withImport(output(PYTHON, "python.py", freshInputs()), [PYTHON, "-c"], pythonImport),
-  JVM: () =>
-    output(
-      "java",
-      "-cp",
-      "../bindings/uniffi/target/*:../bindings/uniffi/target/dependency/*",
-      "Jvm.java",
-      freshInputs(),
-    ),
+  JVM: () => onJvm("java", "Jvm.java"),
+  "JVM 25": () => onJvm("../.tools/java25/bin/java", "Jvm.java"),
 };
 
 export const sender = (rows) =>

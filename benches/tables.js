@@ -48,8 +48,10 @@ export const ROWS = [
   versusPeer("Python", "`verify`", "verify", 4, 2, 1.5),
   ...facadeRows("Python", "verify_event", true),
   versusPeer("Python", "Import to first verification", "import", 1),
-  versusPeer("JVM", "No parsing", "no parsing"),
-  against("JVM", "`verifyEvent`, against the peer's `verify`", "event", "peer no parsing"),
+  ...["JVM", "JVM 25"].flatMap((host) => [
+    versusPeer(host, "No parsing", "no parsing", 2, 2, 2),
+    against(host, "`verifyEvent`, against the peer's `verify`", "event", "peer no parsing", 1, 1, 1),
+  ]),
 ];
 
 const digits = (value) => `${Number(value.toPrecision(value < 1 ? 2 : 3))}`;
