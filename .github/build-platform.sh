@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# build-platform.sh PYTHON…: puts this machine's addon, binary and a wheel for each Python in dist/.
+# build-platform.sh PYTHON…: puts this machine's addon, binary, JVM library and a wheel for each Python in dist/.
 # PLATFORM is its name in Node's words, such as linux-x64-musl. POLICY is a Linux wheel's.
 set -euo pipefail
 
@@ -17,6 +17,9 @@ cp "target/server/lacre$exe" "dist/lacre-$PLATFORM$exe"
 if [[ "$PLATFORM" == *-musl ]]; then export RUSTFLAGS="-C target-feature=-crt-static"; fi
 cargo build --locked --release --package lacre-node
 cp "target/release/$library" "dist/$PLATFORM.node"
+
+# JNA has one folder for each processor on Linux, whatever the C library, and glibc's build takes it.
+if [[ "$PLATFORM" != *-musl ]]; then bindings/uniffi/build-library.sh dist/jvm; fi
 
 python -m pip install maturin
 for interpreter in "$@"; do

@@ -68,6 +68,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with: { node-version: 24 }
+      - uses: actions/setup-java@v4
+        with: { distribution: temurin, java-version: 17 }
       - uses: actions/download-artifact@v4
         with: { pattern: platform-*, path: dist, merge-multiple: true }
       - name: Pack one tarball with every addon, and the sdist
@@ -78,5 +80,9 @@ jobs:
           npm pkg delete scripts
           npm pack --pack-destination dist
           pipx run maturin sdist --out dist
+      - name: Pack one jar with every library
+        run: |
+          LIBRARIES="$PWD/dist/jvm" bindings/uniffi/build.sh
+          rm -r dist/jvm && cp bindings/uniffi/target/lacre-*.jar dist
       - uses: actions/upload-artifact@v4
         with: { name: release, path: dist }
