@@ -376,10 +376,18 @@ input AS MATERIALIZED (
   )
 )
 
+-- name: inbox_are_few
+-- Always true, though the planner expects it of one row in 200. Expecting many, it would spend a second in JIT.
+sign(seq) = 1
+
 -- name: inbox_of_object
 -- A lane is the object's id, a tab, and its scope.
-event.namespace = (SELECT namespace FROM input) AND event.rank IS NOT NULL
+event.namespace = (SELECT namespace FROM input) AND event.rank IS NOT NULL AND {inbox_are_few}
   AND event.lane >= (SELECT object || chr(9) FROM input) AND event.lane < (SELECT object || chr(10) FROM input)
+
+-- name: inbox_has_type
+left(translate(lower(event.type COLLATE "C"), '_', '.'), (SELECT reach FROM input)) = (SELECT input.type FROM input)
+  AND substr(event.type, (SELECT reach FROM input), 1) <> '_'
 
 -- name: inbox_matches
 -- One branch of `found` runs: the one with the narrowest index.
@@ -399,24 +407,24 @@ bound AS MATERIALIZED (
   ) UNION ALL (
     SELECT seq, id FROM {home}lacre_inbox_queue
     WHERE (SELECT branch FROM bound) = 'passed_over' AND namespace = (SELECT namespace FROM input)
-      AND passed_over_at > now() - (SELECT within FROM input) * interval '1 millisecond'
+      AND passed_over_at > now() - (SELECT within FROM input) * interval '1 millisecond' AND {inbox_are_few}
   ) UNION ALL (
     SELECT seq, id FROM {home}lacre_inbox_queue
     WHERE (SELECT branch FROM bound) = 'queue' AND namespace = (SELECT namespace FROM input)
-      AND seq < (SELECT seq FROM bound) AND strpos((SELECT status FROM input), status) > 0
+      AND seq < (SELECT seq FROM bound) AND strpos((SELECT status FROM input), status) > 0 AND {inbox_are_few}
     ORDER BY seq DESC
   ) UNION ALL (
-    SELECT seq, id FROM {home}lacre_inbox
+    SELECT seq, id FROM {home}lacre_inbox event
     WHERE (SELECT branch FROM bound) = 'all' AND namespace = (SELECT namespace FROM input) AND seq < (SELECT seq FROM bound)
-    ORDER BY seq DESC
+      AND CASE WHEN {inbox_has_type} THEN (SELECT status FROM input) IS NULL OR {inbox_status} = 'done' END
+    ORDER BY seq DESC LIMIT 1000
   )
 ), matches AS (
   SELECT event.* FROM found, LATERAL (
     SELECT event.*, {inbox_status} AS status FROM {home}lacre_inbox event, input
     WHERE event.namespace = input.namespace AND event.id = found.id AND (
       event.seq < (SELECT seq FROM bound) AND starts_with(event.lane, coalesce(input.object || chr(9), ''))
-      AND left(translate(lower(event.type COLLATE "C"), '_', '.'), input.reach) = input.type
-      AND substr(event.type, input.reach, 1) <> '_'
+      AND {inbox_has_type}
     ) IS TRUE OFFSET 0
   ) event
   WHERE coalesce(strpos((SELECT status FROM input), status) > 0, true) LIMIT (SELECT "limit" FROM input)

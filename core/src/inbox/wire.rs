@@ -30,7 +30,7 @@ pub(super) fn fields(line: &str) -> [&str; 9] {
 
 pub(super) fn push_line(answer: &mut String, fields: &[&dyn core::fmt::Display]) {
     for (index, field) in fields.iter().enumerate() {
-        if !answer.is_empty() {
+        if index > 0 || !answer.is_empty() {
             answer.push(if index == 0 { LINE_SEPARATOR } else { FIELD_SEPARATOR });
         }
         _ = write!(answer, "{field}");

@@ -144,6 +144,13 @@ async fn passes_the_vectors(store: impl Store + Clone) {
     }
 }
 
+#[tokio::test]
+async fn memory_needs_no_namespace() {
+    let receiver = receiver_of(lacre_receiver::MemoryStore::default(), "", &json!({}), &Arc::default());
+    send(&receiver, "a", "a").await;
+    assert_eq!(receiver.drain(None).await.unwrap().done, 1);
+}
+
 async fn workers_never_overlap_on_an_object(store: impl Store) {
     let (busy, runs) = (Arc::new(Mutex::new(HashSet::new())), Arc::new(Mutex::new(Vec::new())));
     let ran = runs.clone();
