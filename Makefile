@@ -86,7 +86,7 @@ dist: $(TARBALL) $(TOOLS)/wheel-built
 # `make bench BENCH="Node Python"` times only those, and `BENCH=--write` updates the docs.
 bench: dist tests/node_modules/lacre $(TOOLS)/wheel-installed $(TOOLS)/services $(TOOLS)/java25 $(JAR)
 	cargo build --locked --release --package lacre-bench
-	cargo build --locked --profile server --package lacre-bench --features sender --bin send
+	cargo build --locked --profile server --package lacre-bench --features sender,stores --bin send --bin events
 	ln -sfn ../tests/node_modules benches/node_modules
 	cd benches && $(WITH_SERVICES) node run.js $(BENCH)
 

@@ -5,11 +5,14 @@ mod check;
 mod events_api;
 mod feed;
 mod forward;
+mod inbox;
+mod inbox_store;
 mod input;
 mod keys;
 mod listen;
 mod post;
 mod redact;
+mod relay;
 mod sample;
 mod serve;
 mod sign;
@@ -82,6 +85,12 @@ enum Command {
     /// Grade a receiver: what it must accept, and what it must refuse
     #[command(after_help = "Example:\n  lacre check http://localhost:3000/hooks")]
     Check(check::Options),
+    /// List, show and retry the events in an app's inbox
+    #[command(after_help = "Example:\n  lacre inbox list --status failed --database postgres://localhost/shop")]
+    Inbox(inbox::Options),
+    /// Store, retry and order webhooks in front of an app in any language
+    #[command(after_help = "Example:\n  lacre relay --listen 8402 --to localhost:3000/hooks --database inbox.db")]
+    Relay(relay::Options),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(lacre completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -138,6 +147,8 @@ async fn run(command: Command, terminal: Terminal) -> Result<bool> {
         Command::Trigger(options) => return trigger::run(options, terminal).await,
         Command::Forward(options) => return forward::run(options, terminal).await,
         Command::Check(options) => return check::run(options, terminal).await,
+        Command::Inbox(options) => return inbox::run(options, terminal).await,
+        Command::Relay(options) => relay::run(options, terminal).await?,
         Command::Serve(options) => serve::run(options).await?,
         Command::Keys(options) => keys::run(options, terminal).await?,
         Command::Backup(options) => backup::run(options, terminal)?,

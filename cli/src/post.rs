@@ -61,7 +61,7 @@ impl App {
     }
 }
 
-fn why_unanswered(error: reqwest::Error) -> String {
+pub fn why_unanswered(error: reqwest::Error) -> String {
     let cause = anyhow::Error::from(error).root_cause().to_string();
     // How rustls reads a reply in plain HTTP.
     if cause.contains("InvalidContentType") { "the server does not speak TLS. Try http://".to_owned() } else { cause }

@@ -201,7 +201,7 @@ async fn listen(address: &str, tell: impl Fn(&str)) -> Result<TcpListener> {
 }
 
 /// Turns true on SIGTERM or Ctrl-C.
-fn stop_signal() -> Result<watch::Receiver<bool>> {
+pub fn stop_signal() -> Result<watch::Receiver<bool>> {
     #[cfg(unix)]
     let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
     #[cfg(windows)]

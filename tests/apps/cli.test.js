@@ -349,7 +349,9 @@ test("check grades a receiver that refuses test events by how it refuses", async
 });
 
 test("each command's help has an example, and hides the variables' values", async () => {
-  for (const command of "serve keys secret sign verify trigger listen forward check completions".split(" ")) {
+  for (const command of "serve keys secret sign verify trigger listen forward check inbox relay completions".split(
+    " ",
+  )) {
     const { stdout } = await lacre([command, "--help"]);
     expect([/Examples?:\n/.test(stdout), stdout.includes(secret)], command).toEqual([true, false]);
   }

@@ -4,22 +4,34 @@ use std::env;
 
 use lacre::Webhook;
 use lacre::catalogue::PaymentIntent;
-use lacre_receiver::{BoxError, Delivery, Receiver, SqlStore};
+use lacre_receiver::{BoxError, Delivery, InboxOptions, Receiver, SqlStore, Tx};
+use sqlx::{Sqlite, SqlitePool};
+
+/// The row commits with the event's id, or neither does.
+async fn take_payment(delivery: Delivery, mut tx: Tx<Sqlite>) -> Result<(), BoxError> {
+    let payment: PaymentIntent = delivery.event()?.object()?;
+    sqlx::query("INSERT INTO takings VALUES ($1, $2)").bind(&payment.id).bind(payment.amount).execute(&mut *tx).await?;
+    println!("paid {}", payment.id.unwrap_or_default());
+    Ok(())
+}
 
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
-    let pool = sqlx::SqlitePool::connect("sqlite:webhooks.db?mode=rwc").await?;
+    let pool = SqlitePool::connect("sqlite:shop.db?mode=rwc").await?;
+    sqlx::query("CREATE TABLE IF NOT EXISTS takings (payment TEXT, centavos INTEGER)").execute(&pool).await?;
     let receiver = Receiver::builder(Webhook::new(&env::var("WEBHOOK_SECRET")?)?, SqlStore::new(pool))
         .namespace("shop")
-        .on("payment.intent.succeeded", async |delivery: Delivery| {
-            let payment: PaymentIntent = delivery.event()?.object()?;
-            println!("paid {}", payment.id.unwrap_or_default());
-            Ok(())
-        })
+        .expect_livemode(env::var("WEBHOOK_MODE").as_deref() != Ok("test"))
+        .inbox(InboxOptions::default())
+        .on_transaction("payment.intent.succeeded", take_payment)
         .on_error(|failure| eprintln!("{}", failure.error))
         .build()?;
 
     let port = env::var("PORT").map_or(Ok(3000), |port| port.parse())?;
     let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await?;
-    Ok(axum::serve(listener, axum::Router::new().route("/hooks", receiver.axum())).await?)
+    let app = axum::Router::new().route("/hooks", receiver.clone().axum());
+    tokio::select! {
+        served = axum::serve(listener, app) => Ok(served?),
+        worked = receiver.work(async { _ = tokio::signal::ctrl_c().await }) => worked,
+    }
 }
