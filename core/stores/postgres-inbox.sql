@@ -182,7 +182,7 @@ WITH input AS MATERIALIZED (
         SELECT seq, id, place, size FROM {home}lacre_inbox_queue queue
         WHERE queue.lane = heads.lane AND queue.namespace = heads.namespace
           AND due_at IS NOT NULL AND (due_at <= now()) IS NOT FALSE
-        ORDER BY place, seq LIMIT (SELECT depth FROM input)
+        ORDER BY place, seq LIMIT (SELECT greatest(depth, events / (SELECT count(*) FROM heads)) FROM input)
       ) event LIMIT 256
     ) events LIMIT (SELECT events FROM input)
   ) sized WHERE bytes_before < (SELECT bytes FROM input)

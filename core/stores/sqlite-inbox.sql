@@ -115,7 +115,8 @@ WITH {inbox_input}, heads AS MATERIALIZED (
   FROM heads CROSS JOIN lacre_inbox event ON event.seq IN (
     SELECT seq FROM lacre_inbox INDEXED BY lacre_inbox_turns
     WHERE lane = heads.lane AND namespace = heads.namespace AND due_at <= {inbox_now}
-    ORDER BY place, seq LIMIT (SELECT json_extract(doc, '$.depth') FROM input)
+    ORDER BY place, seq
+    LIMIT (SELECT max(json_extract(doc, '$.depth'), json_extract(doc, '$.events') / max(1, (SELECT count(*) FROM heads))) FROM input)
   )
   WINDOW turns AS (ORDER BY heads.due_at, heads.seq, event.place, event.seq)
 )

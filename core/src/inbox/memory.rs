@@ -1,7 +1,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::filter::plain_type;
 use super::intake::object_of;
@@ -181,12 +181,19 @@ impl MemoryInbox {
         let is_pending = |row: &Row| row.status == Some(Status::Pending);
         self.first_pending += self.rows[self.first_pending..].iter().take_while(|row| !is_pending(row)).count();
         let is_prefix = call.number("reach") < WHOLE;
-        let is_free = |row: &Row| {
-            self.rows_of(&row.namespace, &row.lane).iter().all(|&seq| self.rows[seq].held_until <= call.now)
+        let mut held = HashSet::new();
+        let is_wanted = |&seq: &usize| {
+            let row = &self.rows[seq];
+            if !row.is_due(by) || !call.serves(row, is_prefix) {
+                return false;
+            }
+            let lane = self.rows_of(&row.namespace, &row.lane);
+            let is_held = held.contains(&lane[0]) || lane.iter().any(|&seq| self.rows[seq].held_until > call.now);
+            held.extend(is_held.then_some(lane[0]));
+            !is_held
         };
-        let is_wanted = |row: &Row| row.is_due(by) && call.serves(row, is_prefix) && is_free(row);
         let most = number_of(call.input, "events").unwrap_or(1) as usize;
-        (self.first_pending..self.rows.len()).filter(|&seq| is_wanted(&self.rows[seq])).take(most).collect()
+        (self.first_pending..self.rows.len()).filter(is_wanted).take(most).collect()
     }
 
     fn take(&mut self, call: &mut Call) {

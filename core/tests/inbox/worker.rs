@@ -37,6 +37,18 @@ fn events_behind_handlers_that_turned_slow_go_to_another_worker() {
 }
 
 #[test]
+fn on_a_budget_a_result_is_recorded_before_its_lease_ends() {
+    let (mut host, mut worker) = (host_with(2), new_worker(Duty { queries: Some(46), ..duty() }));
+    let quick = host.turn(&mut worker).remove(0);
+    worker.finish(quick.job, Ending::Returned, host.now);
+    for _ in 0..4 {
+        host.turn(&mut worker);
+        host.now += 20_000;
+    }
+    assert_eq!(host.drain(Duty { token: "other".into(), ..duty() }, |_, _| {}).done, 0);
+}
+
+#[test]
 fn transactions_leave_connections_free() {
     let routes = vec![Route { pattern: "*".into(), is_transactional: true }];
     for (connections, at_once) in [(1, 1), (5, 3), (20, 10)] {

@@ -37,7 +37,10 @@ impl Worker {
         let wanted = self.wanted(now);
         // Recording before a take frees lanes for it. On a budget, one record serves all that were taken.
         let is_time = now >= self.record_at || wanted > 0 && self.query != Operation::Record;
-        if !self.results.is_empty() && (self.running() == 0 || is_time && self.duty.queries.is_none()) {
+        // A result's own lease is not renewed, so it may not wait past a renewal.
+        let can_spare =
+            self.duty.queries.is_none() || self.query == Operation::Renew && self.can_afford(RECORD_QUERIES);
+        if !self.results.is_empty() && (self.running() == 0 || is_time && can_spare) {
             self.record_at = u64::MAX;
             return Some((Operation::Record, self.results.input(self.duty.keep_millis)));
         }
@@ -112,7 +115,8 @@ impl Worker {
         self.chores.push((Operation::Sweep, input));
     }
 
-    /// Several events of a lane come at once only while that leaves a lane for each handler.
+    /// Several events of a lane come at once while that leaves a lane for each handler. A store goes deeper if the
+    /// oldest events are in fewer lanes.
     fn take_input(&mut self, events: usize) -> String {
         self.serial = self.serial.wrapping_add(1);
         self.take_token = format!("{}-{}", self.duty.token, u64::from(self.serial));

@@ -49,6 +49,8 @@ pub(super) struct Results {
     lanes: Vec<String>,
     /// How many of each are in the query that is in flight.
     sent: (usize, usize),
+    /// Whether an event has left its lane since one was last freed.
+    has_settled: bool,
     pub counts: Counts,
     /// The events that a drain has counted as pending, in order, so that none is counted twice.
     retried: Vec<u64>,
@@ -58,7 +60,7 @@ pub(super) struct Results {
 /// What a record's answer means for the worker.
 #[derive(Default)]
 pub(super) struct Recorded {
-    /// Whether an event left the head of its lane, so that the next may be taken.
+    /// Whether a lane was freed after events had left it, so that the next may be taken.
     pub made_way: bool,
     pub shortest_wait: Option<u64>,
     /// Whether the event that is to run alone is still this worker's.
@@ -149,12 +151,14 @@ impl Results {
                 report(Error::new(Code::EventFailed, message));
             }
             let Some(status) = status else { continue };
-            recorded.made_way = true;
+            self.has_settled = true;
             if let Some(wait) = wait.filter(|_| status == Status::Pending) {
                 recorded.shortest_wait = Some(wait.min(recorded.shortest_wait.unwrap_or(wait)));
             }
             self.count(seq, status, is_counted);
         }
+        // To look sooner would scan the whole backlog of an object that this worker still holds.
+        recorded.made_way = self.sent.1 > 0 && core::mem::take(&mut self.has_settled);
         recorded
     }
 
