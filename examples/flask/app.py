@@ -1,30 +1,28 @@
-"""Answers at once, and leaves the slow work in a durable queue for worker.py.
+"""Stores each event and answers at once. worker.py does the slow work afterwards, and retries what fails.
 
 pip install flask ../.. && WEBHOOK_SECRET=whsec_… flask run
 """
 
 import os
-import sqlite3
-from contextlib import closing
+import time
 
 from flask import Flask
 
 import lacre
 
-DATABASE = "shop.db"
+receiver = lacre.Receiver(
+    os.environ["WEBHOOK_SECRET"],
+    store=lacre.SQLiteStore("shop.db"),
+    namespace="shop",
+    inbox=True,
+    expect={"livemode": os.environ.get("WEBHOOK_MODE") != "test"},
+)
 
-with closing(sqlite3.connect(DATABASE)) as setup:
-    setup.execute("CREATE TABLE IF NOT EXISTS jobs (id TEXT PRIMARY KEY, event BLOB NOT NULL)")
 
-receiver = lacre.Receiver(os.environ["WEBHOOK_SECRET"], store=lacre.SQLiteStore(DATABASE), namespace="inbox")
-
-
-@receiver.on("*")
-def enqueue(event: lacre.events.Event, delivery: lacre.Delivery) -> None:
-    # The job and the id commit together, so an event that was acknowledged is queued, once.
-    with closing(sqlite3.connect(DATABASE)) as connection, connection:
-        connection.execute("INSERT INTO jobs VALUES (?, ?)", (delivery.id, delivery.body))
-        delivery.complete(connection)
+@receiver.on("payment.intent.succeeded")
+def send_receipt(event: lacre.events.PaymentIntentSucceededEvent) -> None:
+    time.sleep(1)  # Stands for the slow part.
+    print("paid", event["data"]["object"]["id"], flush=True)
 
 
 app = Flask(__name__)

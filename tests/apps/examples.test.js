@@ -55,6 +55,14 @@ test("Flask answers at once, and its worker does the slow part later", async () 
   await expectPaidOnce(start(python, ["worker.py"], { cwd }));
 });
 
+test("Django records a payment once", async () => {
+  const cwd = copyOf("django");
+  await run(python, ["manage.py", "migrate"], { cwd });
+  const app = await startServer(python, ["manage.py", "runserver", "--noreload", "127.0.0.1:PORT"], { cwd });
+  await expectGoodReceiver(`${app.url}/hooks`);
+  await expectPaidOnce(app);
+});
+
 test("FastAPI keeps its tenants apart", async () => {
   const env = { TENANT_SECRETS: JSON.stringify({ org_1: secret, org_2: "whsec_b3V0cm8gc2VncmVkbw==" }) };
   const app = await startServer(python, ["-m", "uvicorn", "--port", "PORT", "app:app"], {

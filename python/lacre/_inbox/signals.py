@@ -8,7 +8,7 @@ _DEFAULTS: dict[int, Any] = {signal.SIGINT: signal.default_int_handler, signal.S
 
 
 class StopSignals:
-    """Puts off the first SIGINT or SIGTERM to the end of its block, unless the app handles that signal itself."""
+    """Puts off SIGTERM and the first SIGINT to the end of its block, unless the app handles that signal itself."""
 
     def __init__(self) -> None:
         self._received: int | None = None
@@ -24,15 +24,16 @@ class StopSignals:
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
-        self._restore()
+        self._restore(self._taken)
         if self._received and not kind:
             raise KeyboardInterrupt if self._received == signal.SIGINT else SystemExit(0)
 
     def _receive(self, number: int, _frame: object) -> None:
         self._received = number
-        self._restore()
+        # A second Ctrl-C means now. A SIGTERM may come twice anyway: to the process, and to its group.
+        self._restore([signal.SIGINT])
 
-    def _restore(self) -> None:
-        for number in self._taken:
+    def _restore(self, numbers: list[int]) -> None:
+        for number in numbers:
             if signal.getsignal(number) == self._receive:
                 signal.signal(number, _DEFAULTS[number])
