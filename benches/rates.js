@@ -1,8 +1,14 @@
 // The programs that time whole events. Each prints a list of `{ label, rates, theirs?, target?, cost? }`, with a rate for each round.
 
+const PYTHON = "../.tools/venv/bin/python";
+
 export const EVENTS = [
   ["node", "node-events.js"],
+  [PYTHON, "python_events.py"],
   ["node", "jvm-events.js"],
 ];
 
-export const INBOX = [["node", "node-inbox.js"]];
+export const INBOX = [
+  ["node", "node-inbox.js"],
+  [PYTHON, "python_inbox.py"],
+];
