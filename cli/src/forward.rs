@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use lacre::events_api::CatchUpOptions;
-use lacre::receive::check_pattern;
+use lacre::receive::{check_pattern, near_miss};
 use lacre::send::{Schedule, Verdict, parse_duration};
 use lacre::{UnixTime, Webhook, unquote};
 use reqwest::Url;
@@ -162,5 +162,8 @@ fn parse_patterns(lists: &[String]) -> Result<Vec<String>> {
     let patterns: Vec<_> = words.filter(|word| !word.is_empty()).map(str::to_owned).collect();
     ensure!(!patterns.is_empty(), "--events names no type");
     patterns.iter().try_for_each(|pattern| check_pattern(pattern, [])).context("cannot use --events")?;
+    for (pattern, meant) in patterns.iter().filter_map(|pattern| Some((pattern, near_miss(pattern)?))) {
+        complain(&format!("warning: Chargefy has no event that {pattern} would take. Did you mean {meant}?"));
+    }
     Ok(patterns)
 }

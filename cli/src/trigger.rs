@@ -1,6 +1,6 @@
 use anyhow::{Context, Result};
 use lacre::catalogue::SAMPLES;
-use lacre::receive::best_match;
+use lacre::receive::{best_match, near_miss};
 use lacre::{NewEvent, UnixTime, unquote};
 use lacre_sender::new_id;
 use reqwest::Url;
@@ -52,9 +52,11 @@ pub async fn run(options: Options, terminal: Terminal) -> Result<bool> {
         terminal.report(names().collect(), names().map(str::to_owned));
         return Ok(true);
     };
-    let index = best_match(names(), unquote(wanted));
-    let (event_type, sample) = SAMPLES
-        [index.with_context(|| format!("there is no sample of {wanted}. `lacre trigger --list` has the types"))?];
+    let index = best_match(names(), unquote(wanted)).with_context(|| {
+        let hint = near_miss(unquote(wanted)).map(|meant| format!(" Did you mean {meant}?")).unwrap_or_default();
+        format!("there is no sample of {wanted}.{hint} `lacre trigger --list` has the types")
+    })?;
+    let (event_type, sample) = SAMPLES[index];
     let mut sample = Sample::new(sample)?;
     let changes = options.object_id.iter().map(|id| format!("id={}", unquote(id))).chain(options.set);
     for change in changes {

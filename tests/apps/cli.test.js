@@ -105,6 +105,7 @@ test("trigger has a sample of every type, and none is live", async () => {
   await lacre(["trigger", "Payment_Intent.succeeded", "--to", url, "--set", "amount=5", "--set", "metadata.order=42"]);
   expect(events.at(-1).data.object).toMatchObject({ amount: 5, metadata: { order: "42" } });
   expect((await lacre(["trigger", "no.such", "--to", url])).stderr).toContain("--list");
+  expect((await lacre(["trigger", "invoice.payed", "--to", url])).stderr).toContain("Did you mean invoice.paid?");
   expect((await lacre(["trigger", "invoice.paid", "--to", `localhost:${await freePort()}`])).status).toBe(1);
 });
 

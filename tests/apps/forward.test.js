@@ -37,6 +37,7 @@ test("with an event for each endpoint, a payment is forwarded once", async () =>
     status: 2,
     stderr: expect.stringContaining("no such endpoint"),
   });
+  expect((await forward("--events", "invoices.*")).stderr).toContain("Did you mean invoice.*?");
   expect(await forward("--events", "invoice*")).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("--events"),
