@@ -215,23 +215,23 @@ const WRAPPINGS: [(Cause, Unwrap); 11] = [
     (Cause::BodyEncoded, wrappings::from_form),
 ];
 
-/// Bounds the work on a body that many wrappings seem to fit.
-const MAX_UNWRAPS: u32 = 48;
+/// Bounds the work on a body that many wrappings seem to fit. Each costs 1, and 1 more for each MiB.
+const UNWRAP_BUDGET: usize = 48;
 
 /// The outermost wrapping around the signed body, or around an object, which is then what the sender sent.
 fn wrapping(body: &[u8], fits: &dyn Fn(&[u8]) -> bool) -> Option<Cause> {
     let is_object = |text: &[u8]| text.trim_ascii_start().starts_with(b"{") && json::check_json(text).is_ok();
     let was_object = is_object(body);
     let is_original = |inner: &[u8]| (!was_object && is_object(inner)) || fits(inner) || fits(inner.trim_ascii());
-    let mut budget = MAX_UNWRAPS;
+    let mut budget = UNWRAP_BUDGET;
     outermost(body, &is_original, &mut budget)
 }
 
-fn outermost(body: &[u8], is_original: &dyn Fn(&[u8]) -> bool, budget: &mut u32) -> Option<Cause> {
+fn outermost(body: &[u8], is_original: &dyn Fn(&[u8]) -> bool, budget: &mut usize) -> Option<Cause> {
     let mut unwrapped = Vec::new();
     for (cause, unwrap) in WRAPPINGS {
         if let Some(inner) = unwrap(body).filter(|inner| !inner.is_empty() && inner.len() < body.len()) {
-            *budget = budget.checked_sub(1)?;
+            *budget = budget.checked_sub(1 + (inner.len() >> 20))?;
             if is_original(&inner) {
                 return Some(cause);
             }

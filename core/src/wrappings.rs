@@ -88,7 +88,7 @@ pub(crate) fn from_numbers(text: &[u8]) -> Option<Vec<u8>> {
 
 /// Percent-encoding, alone or as a form's one field.
 pub(crate) fn from_form(text: &[u8]) -> Option<Vec<u8>> {
-    let text = replaced(text.trim_ascii(), &[("+", " ")]);
+    let text = replaced(text.contains(&b'%').then(|| text.trim_ascii())?, &[("+", " ")]);
     let mut pieces = text.split(|&byte| byte == b'=').rfind(|part| !part.is_empty())?.split(|&byte| byte == b'%');
     let mut plain = pieces.next()?.to_vec();
     for piece in pieces {
