@@ -91,6 +91,38 @@ test("SvelteKit, with a hook that reads a clone of the body", async () => {
   await expectGoodReceiver(`${(await startServer(node, ["build"], { cwd, env: { HOST: "127.0.0.1" } })).url}/hooks`);
 });
 
+test("Next.js on Cloudflare names the setting that it needs, and works with it", async () => {
+  const files = {
+    "package.json": '{ "type": "module", "scripts": { "build": "next build" } }',
+    "app/hooks/route.js": `${RECEIVER} export const POST = receiver.fetch;`,
+    "app/layout.js": "export default ({ children }) => <html><body>{children}</body></html>;",
+    "open-next.config.ts": `
+      import { defineCloudflareConfig } from "@opennextjs/cloudflare";
+      export default defineCloudflareConfig();`,
+    "wrangler.json": JSON.stringify({
+      name: "shop",
+      main: ".open-next/worker.js",
+      compatibility_date: "2026-04-01",
+      compatibility_flags: ["nodejs_compat"],
+      vars: { WEBHOOK_SECRET: secret },
+    }),
+  };
+  // OpenNext 1.20 cannot serve any route of Next.js 16.5.
+  const packages = ["next@16.4", "react@19", "react-dom@19", "@opennextjs/cloudflare@1", "wrangler@4"];
+  const cwd = await installApp({ files, packages, env });
+  const how = { cwd, env: { ...env, CLOUDFLARE_CF_FETCH_ENABLED: "false", WRANGLER_HIDE_BANNER: "true" } };
+  const deploy = async (config) => {
+    writeFiles(cwd, { "next.config.js": `export default ${JSON.stringify(config)};` });
+    await run("npx", ["opennextjs-cloudflare", "build"], how);
+    return startServer("npx", ["wrangler", "dev", "--ip", "127.0.0.1", "--port", "PORT"], how);
+  };
+  const bundled = await deploy({});
+  expect((await post(`${bundled.url}/hooks`, signed())).status).toBe(500);
+  await eventually(() => expect(bundled.stdout + bundled.stderr).toContain('serverExternalPackages: ["lacre"]'));
+  await bundled.kill();
+  await expectGoodReceiver(`${(await deploy({ serverExternalPackages: ["lacre"] })).url}/hooks`);
+});
+
 /** Upstash's REST protocol, in front of the local server. */
 async function upstash() {
   const redis = await createClient({ url: process.env.TEST_REDIS_URL }).connect();
