@@ -86,9 +86,8 @@ fn rules() -> String {
     let steps = Step::ALL.iter().map(|&(step, name)| {
         format!("{}({}, {})", constant(name), text(step.action().as_str()), text(step.limit().as_str()))
     });
-    let faults = Fault::ALL
-        .iter()
-        .map(|&(fault, name)| format!("{}({})", constant(name), text(&Error::from(fault).to_string())));
+    let faults =
+        Fault::ALL.iter().map(|&(fault, name)| format!("{}({})", constant(name), text(Error::from(fault).to_string())));
     let flow = Step::ALL.iter().map(|&(step, _)| list(Signal::ALL.iter().map(|&(signal, _)| transition(step, signal))));
     let enlist_failures = receive::ENLIST_FAILURES.map(|(words, fault)| (words, fault_named(fault)));
     let enums = [
