@@ -10,7 +10,7 @@ from lacre._blocking_attempt import BlockingAttempt
 from lacre._coroutines import is_awaitable, run_now, settle
 from lacre._errors import Unanswered, WebhookError
 from lacre._settings import ErrorDetail, Settings, log_error
-from lacre._threads import async_store_threads, tidily
+from lacre._threads import ample_threads, async_store_threads, tidily
 
 # asyncio holds tasks only weakly.
 _running: set[object] = set()
@@ -73,7 +73,10 @@ class AsyncAttempt(Attempt):
             return run_now(work())
 
         offloaded = self._settings.store.offload(run)
-        return offloaded() if offloaded else asyncio.to_thread(tidily, run)
+        if offloaded:
+            return offloaded()
+        # asyncio has few threads, which would cap a worker's concurrency.
+        return self.adopt(ample_threads.start(run)) if self._job else asyncio.to_thread(tidily, run)
 
     async def _run(self, step: str) -> str:
         if not self._transaction:

@@ -10,7 +10,7 @@ from lacre._core import find_challenge, find_id
 from lacre._coroutines import settle
 from lacre._errors import WebhookError, WebhookPayloadError, fault, invalid_option
 from lacre._generated.rules import CHALLENGE_RESPONSE_HEADER, REPLIES
-from lacre._inbox.client import Client, is_watch_due
+from lacre._inbox.client import Client, table_to_watch
 from lacre._inbox.intake import Intake
 from lacre._notices import Notices
 from lacre._options_function import OptionsFunction, OptionsSource
@@ -20,7 +20,7 @@ from lacre._settings import ErrorDetail, ErrorHandler, Keywords, Secrets, Settin
 
 if TYPE_CHECKING:
     from lacre._catch_up import CatchUpOptions, CatchUpResult
-    from lacre._core import _Body, _Headers
+    from lacre._core import _Headers
     from lacre._generated.routes import TypedRoutes
 else:
     TypedRoutes = object
@@ -41,7 +41,7 @@ class BaseReceiver(TypedRoutes):
         is_async = self._attempt.suspends
         self._fixed = None if callable(secret) else Settings({"secret": secret, **options}, is_async)
         self._routes = Routes(is_async, self._fixed)
-        self._source: Settings | OptionsSource = self._fixed or OptionsSource(secret, self._routes, is_async)
+        self._source = OptionsSource(secret, self._routes, is_async)
         self._notices = Notices()
 
     if not TYPE_CHECKING:
@@ -62,56 +62,55 @@ class BaseReceiver(TypedRoutes):
         self, method: str, headers: _Headers, read_body: ReadBody, request: Any, offload: Offload | None = None
     ) -> Reply:
         """For adapters. `read_body` gets the size limit. On an event loop, `offload` runs blocking work."""
-        offload = offload or self._offload
-        source = self._source
+        offload, settings = offload or self._offload, self._fixed
         if method != "POST":
-            return await self._refuse(fault("not_post"), headers, self._fixed.on_error if self._fixed else None)
-        settings = source if isinstance(source, Settings) else await offload(self._set_up(source, headers, request))
-        if isinstance(settings, Reply):
-            return settings
+            return await self._refuse(fault("not_post"), headers, settings.on_error if settings else None)
+        if settings is None:
+            found: Settings | Reply = await offload(self._set_up(headers, request))
+            if isinstance(found, Reply):
+                return found
+            settings = found
         try:
             if challenge := find_challenge(headers):
                 reply = reply_for("challenge")
                 reply.headers[CHALLENGE_RESPONSE_HEADER] = settings.webhook.challenge_response(challenge)
                 return reply
-            attempt = self._admit(settings, await settle(read_body(settings.max_body_bytes)), headers, request)
+            body = read_body(limit := settings.max_body_bytes)
+            if type(body) is not bytes:
+                body = await settle(body)
+            id, route, body = self._routes.router.admit(settings.webhook, body, headers, settings.policy, limit)
+            attempt = self._attempt_at(settings, route, id, body, request, True)
         except WebhookError as error:
             return await self._refuse(error, headers, settings.on_error)
-        return reply_for(await offload(self._finish(settings, attempt)), settings.retry_after_seconds)
+        outcome = await offload(attempt.finish()) if attempt else "unhandled"
+        reply = reply_for(outcome, settings.retry_after_seconds)
+        if table := table_to_watch(settings, reply.status):
+            # Before the reply, since a serverless host freezes after it.
+            await offload(Client(self._attempt, settings, table).watch())
+        return reply
 
-    async def _finish(self, settings: Settings, attempt: Attempt | Intake | None) -> str:
-        outcome = await attempt.finish() if attempt else "unhandled"
-        table = settings.store._inbox
-        # Before the reply, since a serverless host freezes after it.
-        if table and is_watch_due(settings, table) and REPLIES[outcome]["status"] == 200:
-            await Client(self._attempt, settings, table).watch()
-        return outcome
-
-    def _admit(self, settings: Settings, body: _Body, headers: _Headers, request: Any) -> Attempt | Intake | None:
-        router = self._routes.router
-        id, route, signed = router.admit(settings.webhook, body, headers, settings.policy, settings.max_body_bytes)
-        if settings.inbox:
-            return Intake(self._inbox_client(settings), id, signed, is_signed=True)
-        return self._attempt_at(settings, route, id, signed, request)
-
-    def _attempt_at(self, settings: Settings, route: int | str, id: str, body: bytes, request: Any) -> Attempt | None:
+    def _attempt_at(
+        self, settings: Settings, route: int | str, id: str, body: bytes, request: Any, is_signed: bool
+    ) -> Attempt | Intake | None:
         """`route` is a handler's index, or the type of an event that has none."""
+        if settings.inbox:
+            return Intake(self._inbox_client(settings), id, body, is_signed)
         if isinstance(route, str):
             self._notices.unhandled(route)
             return None
         return self._attempt(settings, self._routes.handlers[route], id, body, request)
 
-    async def _set_up(self, source: OptionsSource, headers: _Headers, request: Any) -> Settings | Reply:
+    async def _set_up(self, headers: _Headers, request: Any) -> Settings | Reply:
         asked_at = time.perf_counter()
         try:
-            options = await source.ask(request)
+            options = await self._source.ask(request)
         except Exception as error:
             log_error(error, ErrorDetail("options_unavailable"))
             return reply_for("options_unavailable")
         if options is None:
             return await self._refuse(fault("no_options"), headers, None)
         try:
-            return source.check(options, asked_at)
+            return self._source.check(options, asked_at)
         except WebhookError as error:
             return await self._refuse(error, headers, options.get("on_error") if isinstance(options, dict) else None)
 
@@ -127,8 +126,8 @@ class BaseReceiver(TypedRoutes):
         return reply_for(error.code)
 
     async def _require_settings(self, request: Any) -> Settings:
-        if isinstance(self._source, Settings):
-            return self._source
+        if self._fixed:
+            return self._fixed
         asked_at = time.perf_counter()
         options = await self._source.ask(request)
         if options is None:
@@ -139,14 +138,15 @@ class BaseReceiver(TypedRoutes):
         body = event if isinstance(event, str | bytes | bytearray | memoryview) else json.dumps(event)
         try:
             id, route, signed = self._routes.router.admit_stored(body, id, settings.policy)
-            intake = Intake(self._inbox_client(settings), id, signed, is_signed=False) if settings.inbox else None
+            attempt = self._attempt_at(settings, route, id, signed, request, False)
         except WebhookError as error:
             await report(settings.on_error, error, ErrorDetail(error.code, id))
             raise
-        attempt = intake or self._attempt_at(settings, route, id, signed, request)
-        reply = reply_for(await self._offload(self._finish(settings, attempt)))
+        reply = reply_for(await self._offload(attempt.finish()) if attempt else "unhandled")
         if attempt and reply.status != 200:
             raise attempt.failure or fault("in_progress")
+        if table := table_to_watch(settings, reply.status):
+            await Client(self._attempt, settings, table).watch()
         return reply
 
     async def _forget(self, id: str, request: Any) -> None:

@@ -9,7 +9,7 @@ from lacre._coroutines import run_now
 from lacre._errors import Unanswered, WebhookError
 from lacre._results import refuse_awaitable
 from lacre._settings import Settings
-from lacre._threads import Background, alarms, blocking_store_threads
+from lacre._threads import Background, alarms, ample_threads
 
 
 class BlockingAttempt(Attempt):
@@ -17,7 +17,7 @@ class BlockingAttempt(Attempt):
 
     @classmethod
     def start(cls, settings: Settings, method: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        return blocking_store_threads.start(method, *arguments)
+        return ample_threads.start(method, *arguments)
 
     @staticmethod
     def adopt(future: Future[Any]) -> Future[Any]:
@@ -32,19 +32,20 @@ class BlockingAttempt(Attempt):
         return call.result()
 
     def _run(self, step: str) -> str | None:
-        transaction = self._transaction
-        if transaction:
-            self._set_running(True)
-            alarms.set(self, self._settings.lease_millis / 1000, self._overtake)
-        else:
+        if step == "run":
             alarms.set(self, self._settings.renew_every_millis / 1000, self._tick)
+            try:
+                return self._handle()
+            finally:
+                alarms.drop(self)
+        self._set_running(True)
+        alarms.set(self, self._settings.lease_millis / 1000, self._overtake)
         try:
             signal = self._handle()
         finally:
-            is_in_time = alarms.clear(self)
-            if transaction and is_in_time:
+            if is_in_time := alarms.clear(self):
                 self._set_running(False)
-        return signal if is_in_time or not transaction else None
+        return signal if is_in_time else None
 
     def _handle(self) -> str:
         try:

@@ -5,11 +5,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from lacre._base_receiver import BaseReceiver
 from lacre._blocking_attempt import BlockingAttempt
-from lacre._core import find_challenge
 from lacre._coroutines import run_now
-from lacre._errors import WebhookError
-from lacre._reply import Reply, reply_for
-from lacre._settings import Settings
+from lacre._reply import Reply
 
 if TYPE_CHECKING:
     from lacre._catch_up import CatchUpOptions, CatchUpResult
@@ -25,15 +22,7 @@ class Receiver(BaseReceiver):
 
     def handle(self, body: _Body, headers: _Headers, *, request: Any = None) -> Reply:
         """The reply to a POST whose body you have read."""
-        settings = self._source
-        if not isinstance(settings, Settings) or find_challenge(headers):
-            return run_now(self.respond("POST", headers, lambda _: body, request))
-        # Nothing is left to read, so the coroutines of `respond` would only add to the time.
-        try:
-            attempt = self._admit(settings, body, headers, request)
-        except WebhookError as error:
-            return run_now(self._refuse(error, headers, settings.on_error))
-        return reply_for(run_now(self._finish(settings, attempt)), settings.retry_after_seconds)
+        return run_now(self.respond("POST", headers, lambda _: body, request))
 
     def dispatch(self, event: Any, *, id: str | None = None, request: Any = None) -> Reply:
         """Routes and deduplicates an event that was verified earlier. Raises unless it may be acknowledged."""

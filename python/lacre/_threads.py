@@ -70,14 +70,14 @@ class Alarms:
         self.reset()
 
     def reset(self) -> None:
-        self._set: dict[object, tuple[float, float, Callable[[], object]]] = {}
+        self._set: dict[object, list[Any]] = {}
         self._pause = float("inf")
         self._wake = threading.Event()
         self._lock = threading.Lock()
 
     def set(self, key: object, every_seconds: float, ring: Callable[[], object]) -> None:
         """`ring` must not block. It rings again only if it returns true."""
-        self._set[key] = (time.monotonic() + every_seconds, every_seconds, ring)
+        self._set[key] = [time.monotonic() + every_seconds, every_seconds, ring]
         if every_seconds < self._pause * _LOOKS_PER_PERIOD:
             with self._lock:
                 if self._pause == float("inf"):
@@ -90,6 +90,10 @@ class Alarms:
         with self._lock:
             return self._set.pop(key, None) is not None
 
+    def drop(self, key: object) -> None:
+        """Quicker than `clear`, but it may be ringing still."""
+        self._set.pop(key, None)
+
     def _watch(self) -> None:
         while True:
             self._wake.clear()
@@ -99,7 +103,8 @@ class Alarms:
         """Gives the time until the next look."""
         with self._lock:
             now, pause = time.monotonic(), min(self._pause, _LONGEST_PAUSE_SECONDS)
-            for key, (due, every_seconds, ring) in self._set.copy().items():
+            for key, alarm in self._set.copy().items():
+                due, every_seconds, ring = alarm
                 if due > now:
                     pause = min(pause, due - now)
                     continue
@@ -109,9 +114,9 @@ class Alarms:
                     # No thread could be started just now.
                     continue
                 if rings_again:
-                    self._set[key] = (now + every_seconds, every_seconds, ring)
+                    alarm[0] = now + every_seconds
                 else:
-                    del self._set[key]
+                    self._set.pop(key, None)
         return pause
 
 
@@ -171,10 +176,10 @@ alarms = Alarms()
 async_store_threads = Threads(16)
 """Apart from asyncio's, where slow handlers would starve their own renewals."""
 
-blocking_store_threads = Threads(1024)
+ample_threads = Threads(1024)
 """Enough for each caller's thread, so that a commit never queues behind calls that wait for its connection."""
 
 # A forked child inherits no thread, and none of its parent's work.
 if hasattr(os, "register_at_fork"):
-    for _each in (alarms, async_store_threads, blocking_store_threads):
+    for _each in (alarms, async_store_threads, ample_threads):
         os.register_at_fork(after_in_child=_each.reset)

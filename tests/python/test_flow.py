@@ -1,7 +1,6 @@
 """The flow table's vectors, on a scripted store and handler."""
 
 import asyncio
-import itertools
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -118,7 +117,8 @@ async def play(case, host):
             deliveries[0].complete(None)
 
     def seen():
-        calls = " ".join(name for name, _ in itertools.groupby(store.calls))
+        # A second renewal may be on its way as the handler ends.
+        calls = " ".join(name for at, name in enumerate(store.calls) if name != "renew" or name not in store.calls[:at])
         return calls, reply and reply.outcome, " ".join(reports)
 
     await until(lambda: seen() == expected(case))

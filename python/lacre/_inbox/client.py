@@ -55,6 +55,9 @@ class Client:
                 await report(settings.on_error, coded(found["stalled"]), ErrorDetail("inbox_stalled"))
 
 
-def is_watch_due(settings: Settings, table: InboxTable) -> bool:
-    now = time.monotonic()
-    return (now >= table.absent_until or bool(settings.inbox)) and now >= table.watch_at.get(settings.namespace, 0)
+def table_to_watch(settings: Settings, status: int) -> InboxTable | None:
+    """The store's inbox, if it is time to look at it after a reply with this status."""
+    table, now = settings.store._inbox, time.monotonic()
+    if table is None or status != 200 or (now < table.absent_until and not settings.inbox):
+        return None
+    return table if now >= table.watch_at.get(settings.namespace, 0) else None
