@@ -12,7 +12,7 @@ from python_rates import SECRET, TABLES, peer, rates_of, row_of
 import lacre
 
 URL = os.environ["TEST_POSTGRES_URL"]
-SQLALCHEMY_COSTS = ("6 trips, 1 commit", "12 trips, 2 commits")
+SQLALCHEMY_COSTS = ("3 trips, 1 commit", "8 trips, 2 commits")
 
 
 def through(store, handler, **options):

@@ -231,16 +231,18 @@ async def test_on_asyncpg_a_slip_with_complete_pays_once(path):
 
 @pytest.mark.services
 async def test_an_answer_meant_for_another_process_acknowledges_nothing():
-    def cross(_connection, _cursor, statement, parameters, *_):
+    def cross(_connection, statement, many, parameters, _options):
         """As when two workers read one socket: each claim gets the answer to a done event's."""
-        return statement, parameters | (
-            {"id": done.headers["webhook-id"], "token": "theirs"} if "id" in parameters else {}
+        return (
+            statement,
+            many,
+            parameters | ({"id": done.headers["webhook-id"], "token": "theirs"} if "id" in parameters else {}),
         )
 
     url, done = os.environ["TEST_POSTGRES_URL"], signed()
     assert await sender(lacre.PostgresStore(url), Mock())(done) == "handled"
-    engine = sqlalchemy.create_engine(url.replace("postgres:", "postgresql+psycopg:"), poolclass=sqlalchemy.NullPool)
-    sqlalchemy.event.listen(engine, "before_cursor_execute", cross, retval=True)
+    engine = create_async_engine(url.replace("postgres:", "postgresql+asyncpg:"), poolclass=sqlalchemy.NullPool)
+    sqlalchemy.event.listen(engine.sync_engine, "before_execute", cross, retval=True)
     send = sender(lacre.PostgresStore(engine), pytest.fail)
     assert await send(signed()) == "store_unavailable"
     assert "after the server forks" in str(send.errors[0].__cause__)

@@ -1,10 +1,10 @@
 """Connections that a store opens itself, and keeps between statements."""
 
 import os
-import threading
 import time
 import weakref
 from collections.abc import Callable
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from lacre._errors import Unanswered
@@ -26,30 +26,32 @@ class Kept:
         self._connect = connect
         self._is_usable = is_usable
         self._process = os.getpid()
-        self._turns = threading.Semaphore(limit)
+        self._turns = _turns(limit)
         self._idle: list[tuple[Any, int, float]] = []
         _all.add(self)
         weakref.finalize(self, _close, self._idle)
 
     def borrow(self, seconds: float | None) -> Any:
         if self._process != os.getpid():
-            self._process, self._turns = os.getpid(), threading.Semaphore(self._limit)
+            self._process, self._turns = os.getpid(), _turns(self._limit)
             _close(self._idle)
-        if not self._turns.acquire(timeout=seconds):
-            raise Unanswered(seconds)
+        try:
+            self._turns.get(timeout=seconds)
+        except Empty:
+            raise Unanswered(seconds) from None
         try:
             return self._find_idle() or self._connect()
         except BaseException:
-            self._turns.release()
+            self._turns.put(None)
             raise
 
     def give_back(self, connection: Any) -> None:
         self._idle.append((connection, self._process, time.time()))
-        self._turns.release()
+        self._turns.put(None)
 
     def write_off(self) -> None:
         """A connection that was lent will not come back."""
-        self._turns.release()
+        self._turns.put(None)
 
     def close(self) -> None:
         _close(self._idle)
@@ -61,6 +63,14 @@ class Kept:
                 return connection
             connection.close()
         return None
+
+
+def _turns(count: int) -> SimpleQueue[None]:
+    """A semaphore that runs no Python, as threading's does."""
+    turns: SimpleQueue[None] = SimpleQueue()
+    for _ in range(count):
+        turns.put(None)
+    return turns
 
 
 def _pop(idle: list[tuple[Any, int, float]]) -> tuple[Any, int, float] | None:

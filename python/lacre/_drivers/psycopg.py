@@ -41,7 +41,7 @@ class PoolDriver(Driver):
     async def query(self, statements: Sequence[str], values: Values, seconds: float | None) -> Rows:
         connection = await self._borrow(STORE_SECONDS)
         try:
-            return await _run(connection, statements, values, seconds)
+            return await run(connection, statements, values, seconds)
         finally:
             await settle(self._pool.putconn(connection))
 
@@ -78,7 +78,7 @@ class UrlDriver(Driver):
     async def query(self, statements: Sequence[str], values: Values, seconds: float | None) -> Rows:
         connection = self._for_statements.borrow(seconds)
         try:
-            return await _run(connection, statements, values, seconds)
+            return await run(connection, statements, values, seconds)
         finally:
             self._for_statements.give_back(connection)
 
@@ -94,8 +94,6 @@ class UrlDriver(Driver):
 
 
 class _PsycopgSession(Session):
-    """BEGIN and COMMIT each travel with a statement of lacre's."""
-
     statements = POSTGRES
 
     def __init__(self, connection: Any, give_back: Callable[[Any], object]) -> None:
@@ -103,18 +101,14 @@ class _PsycopgSession(Session):
         self._give_back = give_back
         self._was_rolled_back = False
         # Were the handler to roll back and go on, its next commit would keep writes without their id.
-        is_async = isinstance(connection, psycopg.AsyncConnection)
-        connection.commit = self._defer_commit if is_async else lambda: None
+        connection.commit = self._defer_commit if wire_of(connection).is_async else lambda: None
         connection.rollback = self._refuse_rollback
 
     async def run(self, statements: Sequence[str], values: Values) -> Rows:
-        return await _run(self.tx, statements, values, STORE_SECONDS)
+        return await run(self.tx, statements, values, STORE_SECONDS)
 
     async def take(self, values: Values) -> str:
-        level = self.tx.isolation_level
-        begin = "BEGIN;" if level is None else f"BEGIN ISOLATION LEVEL {level.name.replace('_', ' ')};"
-        rows = await self.run([begin, *POSTGRES["take_new"]], values) or await self.run([POSTGRES["take"]], values)
-        return state_of(rows, values)
+        return await take(self.tx, values)
 
     async def flush(self) -> None:
         if self._was_rolled_back:
@@ -122,7 +116,7 @@ class _PsycopgSession(Session):
 
     async def commit(self, values: Values) -> None:
         try:
-            await self.run([POSTGRES["record"], "COMMIT;"], values)
+            await commit(self.tx, values)
         finally:
             await self.rollback()
 
@@ -147,10 +141,24 @@ class _PsycopgSession(Session):
         raise rolled_back()
 
 
-async def _run(connection: Any, statements: Sequence[str], values: Values, seconds: float | None) -> Rows:
-    is_async = isinstance(connection, psycopg.AsyncConnection)
-    with TimeLimit(None if is_async else seconds, partial(shut_socket, connection)):
-        return await wire_of(connection).run(connection, statements, values)
+async def run(connection: Any, statements: Sequence[str], values: Values, seconds: float | None) -> Rows:
+    wire = wire_of(connection)
+    with TimeLimit(None if wire.is_async else seconds, partial(shut_socket, connection)):
+        return await wire.run(connection, statements, values)
+
+
+async def take(connection: Any, values: Values) -> str:
+    """Begins a transaction, unless the app has, and takes the id in the same round trip."""
+    statements, level = POSTGRES["take_new"], connection.isolation_level
+    if connection.pgconn.transaction_status == TransactionStatus.IDLE:
+        begin = "BEGIN;" if level is None else f"BEGIN ISOLATION LEVEL {level.name.replace('_', ' ')};"
+        statements = [begin, *statements]
+    rows = await run(connection, statements, values, STORE_SECONDS)
+    return state_of(rows or await run(connection, [POSTGRES["take"]], values, STORE_SECONDS), values)
+
+
+async def commit(connection: Any, values: Values) -> None:
+    await run(connection, [POSTGRES["record"], "COMMIT;"], values, STORE_SECONDS)
 
 
 def _connect(url: str) -> psycopg.Connection[Any]:

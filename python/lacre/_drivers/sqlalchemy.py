@@ -38,6 +38,7 @@ class SQLAlchemyDriver(Driver):
             raise invalid_option(f"this engine is for {self._engine.dialect.name}. For SQLite, use SQLiteStore(path).")
         self._sync_engine = sync_engine
         self.is_async = self._engine is not sync_engine
+        self._is_psycopg = sync_engine.dialect.driver == "psycopg"
         self._make_session = source if source is not self._engine else self._session_class()
         pool = self._sync_engine.pool
         self.connections = (pool.size() or None) if isinstance(pool, QueuePool) else None
@@ -45,7 +46,13 @@ class SQLAlchemyDriver(Driver):
     async def query(self, statements: Sequence[str], values: Values, seconds: float | None) -> Rows:
         connection = await self._connect()
         try:
-            rows = await _run(connection, [_PLAN_AFRESH, *statements] if "input" in values else statements, values)
+            if self._is_psycopg:
+                from lacre._drivers.psycopg import run
+
+                await settle(connection.begin())
+                rows = await run(_driver_connection(connection), statements, values, None)
+            else:
+                rows = await _run(connection, [_PLAN_AFRESH, *statements] if "input" in values else statements, values)
             await settle(connection.commit())
             return rows
         finally:
@@ -64,11 +71,11 @@ class SQLAlchemyDriver(Driver):
         except BaseException:
             await settle(connection.close())
             raise
-        return _SQLAlchemySession(connection, session)
+        return (_SessionOnPsycopg if self._is_psycopg else _SQLAlchemySession)(connection, session)
 
     def listening_parameters(self) -> dict[str, Any] | None:
-        dialect = self._sync_engine.dialect
-        return dict(dialect.create_connect_args(self._sync_engine.url)[1]) if dialect.driver == "psycopg" else None
+        engine = self._sync_engine
+        return dict(engine.dialect.create_connect_args(engine.url)[1]) if self._is_psycopg else None
 
     async def _connect(self) -> Any:
         if _owners.get(self._sync_engine, _first_process) != (process := os.getpid()):
@@ -92,7 +99,7 @@ class _SQLAlchemySession(Session):
     def __init__(self, connection: Any, session: Any) -> None:
         self.tx = session
         self._connection = connection
-        self._driver_connection = _sync(connection).connection.driver_connection
+        self._driver_connection = _driver_connection(connection)
         self._is_severed = False
         # After a rollback the session would begin a transaction of its own, and commit writes without their id.
         event.listen(_sync(connection), "begin", _refuse_another)
@@ -125,6 +132,20 @@ class _SQLAlchemySession(Session):
         shut_socket(self._driver_connection)
 
 
+class _SessionOnPsycopg(_SQLAlchemySession):
+    """Half the round trips."""
+
+    async def take(self, values: Values) -> str:
+        from lacre._drivers.psycopg import take
+
+        return await take(self._driver_connection, values)
+
+    async def record(self, values: Values) -> None:
+        from lacre._drivers.psycopg import commit
+
+        await commit(self._driver_connection, values)
+
+
 async def _run(connection: Any, statements: Sequence[str], values: Values) -> Rows:
     rows: Rows = []
     # asyncpg converts nothing, and `lease` is read as text.
@@ -137,6 +158,10 @@ async def _run(connection: Any, statements: Sequence[str], values: Values) -> Ro
 
 def _sync(connection: Any) -> Any:
     return getattr(connection, "sync_connection", connection)
+
+
+def _driver_connection(connection: Any) -> Any:
+    return _sync(connection).connection.driver_connection
 
 
 def _refuse_another(_connection: object) -> None:

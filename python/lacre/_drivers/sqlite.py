@@ -142,8 +142,12 @@ class _Connection(sqlite3.Connection):
     def undo(self) -> None:
         """Rolls back, and takes back what a handler may have set."""
         self.row_factory, self.text_factory = None, str
-        with suppress(sqlite3.Error):
-            super().rollback()
+        try:
+            if self.in_transaction:
+                super().rollback()
+        except sqlite3.Error:
+            # Then it is not usable, and will be replaced.
+            return
 
     def insist(self, statement: str, values: Values, deadline: float) -> Rows:
         while True:

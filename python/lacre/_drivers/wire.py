@@ -9,10 +9,11 @@ from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from psycopg import errors, generators, pq
+from psycopg import AsyncConnection, errors, generators, pq
 
-from lacre._coroutines import settle
 from lacre._drivers.driver import PARAMETER, Rows, Values
+
+_IDLE, _FATAL_ERROR = pq.TransactionStatus.IDLE, pq.ExecStatus.FATAL_ERROR
 
 _serials = itertools.count()
 
@@ -21,6 +22,7 @@ class Wire:
     """What is known of one connection."""
 
     def __init__(self, connection: Any) -> None:
+        self.is_async = isinstance(connection, AsyncConnection)
         self._encoding = connection.info.encoding
         self._is_direct: bool | None = None
         self._prepared: dict[tuple[str, str], str] = {}
@@ -37,15 +39,15 @@ class Wire:
             statement = statements[0].replace("{home}", values["home"]).replace(":input", "$1")
             connection.pgconn.send_query_params(statement.encode(), [values["input"].encode(self._encoding)])
             return await self._receive(connection)
-        was_idle = connection.pgconn.transaction_status == pq.TransactionStatus.IDLE
+        if connection.pgconn.transaction_status != _IDLE:
+            # A prepared statement that was dropped would abort the transaction.
+            return await self.send(connection, self.written(connection, statements, values))
         try:
             return await self._run_prepared(connection, statements, values)
         except errors.InvalidSqlStatementName:
             # psycopg drops every prepared statement after a rollback.
             self._prepared.clear()
-            if not was_idle:
-                raise
-        if connection.pgconn.transaction_status != pq.TransactionStatus.IDLE:
+        if connection.pgconn.transaction_status != _IDLE:
             await self.send(connection, "ROLLBACK")
         return await self._run_prepared(connection, statements, values)
 
@@ -94,8 +96,9 @@ class Wire:
 
     async def _receive(self, connection: Any) -> Rows:
         rows: Rows = []
-        for result in await settle(connection.wait(generators.execute(connection.pgconn))):
-            if result.status == pq.ExecStatus.FATAL_ERROR:
+        results = connection.wait(generators.execute(connection.pgconn))
+        for result in await results if self.is_async else results:
+            if result.status == _FATAL_ERROR:
                 raise errors.error_from_result(result, self._encoding)
             for row in range(result.ntuples):
                 cells = [result.get_value(row, column) for column in range(result.nfields)]
