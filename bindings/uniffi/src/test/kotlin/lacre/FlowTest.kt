@@ -20,6 +20,8 @@ class FlowTest {
         val replied = CountDownLatch(1)
 
         private fun call(name: String, default: String = "done"): String {
+            // These follow a timer, which on a slow machine can beat the handler's first line.
+            if (name == "renew" || name == "abandon") eventually { "handle" in calls }
             calls.add(name)
             val answer = script?.get(name).words()
             if ("late" in answer) replied.await()

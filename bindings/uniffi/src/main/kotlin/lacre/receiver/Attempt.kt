@@ -43,7 +43,7 @@ internal class Attempt(private val settings: Settings, private val job: Job) {
         waitsForPool = (underWay?.getAndIncrement() ?: 0) > 0
         val flow = Flow(replies = true)
         try {
-            return run(if (underWay == null) Step.CLAIM else Step.BEGIN, flow) ?: throw cancellation(flow.latestError)
+            return run(if (underWay == null) Step.CLAIM else Step.BEGIN, flow) ?: throw cancellation(flow)
         } finally {
             underWay?.decrementAndGet()
         }
@@ -131,7 +131,8 @@ internal class Attempt(private val settings: Settings, private val job: Job) {
         settings.reporter.report(error, ErrorDetail(fault?.code ?: "handler_failed", job.claim.id, job.claim.namespace))
     }
 
-    private fun cancellation(cause: Throwable?): CancellationException {
+    private fun cancellation(flow: Flow): CancellationException {
+        val cause = handlerRun?.thrown ?: flow.latestError
         Thread.currentThread().interrupt()
         return CancellationException("the thread was interrupted before the event was done.").apply { initCause(cause) }
     }
