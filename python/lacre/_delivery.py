@@ -1,8 +1,17 @@
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from lacre._errors import WebhookError, fault, invalid_option
 from lacre._stores.store import Claim, OpenTransaction, Store
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    _Object = TypeVar("_Object", default=Any)
+else:
+    from typing import TypeVar
+
+    _Object = TypeVar("_Object")
 
 _NEVER_AWAITED = (
     "delivery.complete() was not awaited, so the id was recorded apart from the handler's writes, "
@@ -17,10 +26,10 @@ class Context(NamedTuple):
     """The framework's own request, or what was passed as `request`."""
 
 
-class Latest(NamedTuple):
+class Latest(NamedTuple, Generic[_Object]):
     """The newest state of an object that the inbox has seen."""
 
-    object: Any
+    object: _Object
     certain: bool
     """False if a newer state may exist. Then fetch the object from the API."""
 
@@ -34,8 +43,8 @@ class Job(NamedTuple):
     latest: Callable[[], Latest]
 
 
-class Delivery:
-    """What a handler knows beside the event."""
+class Delivery(Generic[_Object]):
+    """What a handler knows beside the event. `Delivery[events.Subscription]` types the object of `latest()`."""
 
     _is_enlisted = False
     """Whether the handler's own transaction decides if the event is done."""
@@ -95,7 +104,7 @@ class Delivery:
             raise fault("transaction_over")
         return self._transaction.tx
 
-    def latest(self) -> Latest:
+    def latest(self) -> Latest[_Object]:
         """The newest state of this event's object, which may be its own. It needs the inbox, and does no I/O."""
         if self._job is None:
             raise fault("latest_needs_inbox")

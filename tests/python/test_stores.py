@@ -182,6 +182,18 @@ async def test_aiosqlite_commits_with_the_id_unless_it_commits_at_once(path, thr
     assert "no transaction is open" in str(errors[0])
 
 
+async def test_an_async_complete_that_is_not_awaited_in_time_is_reported(path):
+    async def handler(_, delivery):
+        completions.append(delivery.complete(connection))
+
+    completions, (receiver, errors) = [], receiving(handler, lacre.AsyncReceiver, store=lacre.SQLiteStore(path))
+    async with aiosqlite.connect(path) as connection:
+        assert (await receiver.handle(*signed())).outcome == "handled"
+        with pytest.raises(lacre.WebhookHandlingError, match="after the handler ended"):
+            await completions[0]
+    assert ["was not awaited" in str(errors[0]), "after the handler ended" in str(errors[1])] == [True, True]
+
+
 @pytest.mark.services
 async def test_asyncpg_and_another_database_are_refused_by_name():
     url = os.environ["TEST_POSTGRES_URL"]

@@ -21,3 +21,10 @@ def of_another_type(event: lacre.events.InvoicePaidEvent) -> None: ...
 def anything(event: lacre.events.Event) -> None:
     if event["type"] == "refund.created":
         assert_type(event["data"]["object"]["amount"], int)
+
+
+@receiver.on("subscription.*", transaction=True)
+def changed(event: lacre.events.Event, delivery: lacre.Delivery[lacre.events.Subscription]) -> None:
+    assert_type(delivery.latest().object["id"], str)
+    delivery.latest().object["statuss"]  # type: ignore[typeddict-item]
+    receiver.inbox.list(status="faild")  # type: ignore[arg-type]
