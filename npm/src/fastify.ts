@@ -1,6 +1,6 @@
 import { WebhookSetupError } from "./index.js";
-import type { Foreign } from "./receiver/delivery.js";
 import type { Receiver } from "./receiver/receiver.js";
+import type { Foreign } from "./stores/store.js";
 
 export interface PluginOptions {
   receiver: Receiver<Foreign, Foreign>;

@@ -3,9 +3,9 @@ import { bodyNotRaw, coded } from "../errors.js";
 import { FAULTS } from "../generated/rules.js";
 import type { HeaderSource } from "../headers.js";
 import { BodyBuffer, checkSize } from "../read-body.js";
-import type { Foreign } from "../receiver/delivery.js";
 import type { Respond } from "../receiver/incoming.js";
 import type { Reply } from "../receiver/reply.js";
+import type { Foreign } from "../stores/store.js";
 
 const LINGER_MILLIS = 500;
 

@@ -5,7 +5,7 @@ import type { InboxWorker } from "../core.js";
 import { callCore, coded, invalidOption, type WebhookError } from "../errors.js";
 import { Attempt } from "../receiver/attempt.js";
 import { ClaimedDelivery, type Context, type Job } from "../receiver/delivery.js";
-import { report } from "../receiver/report.js";
+import { detailOf, report } from "../receiver/report.js";
 import type { Routes } from "../receiver/routes.js";
 import type { Settings } from "../receiver/settings.js";
 import { ask, FIELD_END, type InboxOperation, type InboxTable, perDatabase } from "./table.js";
@@ -118,7 +118,7 @@ export class Worker {
       ];
       if (action === "query") this.#query(fields[0] as InboxOperation, fields[1]);
       else if (action === "run") this.#start(fields);
-      else if (action === "report") this.#report(coded(fields[2]), fields[1], fields[0]);
+      else if (action === "report") this.#report(coded(fields[2]), { namespace: fields[0], id: fields[1] });
       else if (action === "wait") await this.#wait(Number(fields[0]));
       else if (fields[1] && this.#shift === "drain") throw this.#storeError;
       else return JSON.parse(fields[0]);
@@ -177,7 +177,7 @@ export class Worker {
       return [delivery.returned(await delivery.handle()), ""];
     } catch (error) {
       delivery.end();
-      await report(this.#settings.onError, error, { code: "handler_failed", id });
+      await report(this.#settings.onError, error, detailOf("handler_failed", job, this.#settings.namespace));
       return ["failed", describe(error)];
     }
   }
@@ -190,13 +190,9 @@ export class Worker {
     return [attempt.hasRun ? "enlisted" : "not_run", ""];
   }
 
-  #report(error: WebhookError, id?: string, namespace?: string): void {
-    const isOwn = namespace === undefined || namespace === this.#settings.namespace;
-    const reporting = report(this.#settings.onError, error, {
-      code: error.code,
-      ...(id && { id }),
-      ...(!isOwn && { namespace }),
-    });
+  #report(error: WebhookError, event?: { id: string; namespace: string }): void {
+    const { onError, namespace } = this.#settings;
+    const reporting = report(onError, error, event ? detailOf(error.code, event, namespace) : { code: error.code });
     this.#reports.add(reporting);
     reporting.then(() => this.#reports.delete(reporting));
   }

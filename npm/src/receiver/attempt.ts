@@ -3,7 +3,7 @@ import { FAULTS, FLOW, POOL_TIMEOUT_MILLIS, type SIGNALS, STORE_TIMEOUT_MILLIS }
 import { type Awaitable, type Claim, isThenable, type OpenTransaction, type Transactions } from "../stores/store.js";
 import { ClaimedDelivery, type Job } from "./delivery.js";
 import type { Outcome } from "./reply.js";
-import { report } from "./report.js";
+import { detailOf, report } from "./report.js";
 import type { Settings } from "./settings.js";
 
 type StepName = keyof typeof FLOW;
@@ -174,7 +174,7 @@ export class Attempt {
     const fault = name === "thrown" ? undefined : coded(FAULTS[name], cause === undefined ? undefined : { cause });
     const [error, code]: [unknown, ErrorCode] = fault ? [fault, fault.code] : [this.#thrown, "handler_failed"];
     if (flow.reply) this.failure ??= { error };
-    return report(this.#settings.onError, error, { code, id: this.#job.id });
+    return report(this.#settings.onError, error, detailOf(code, this.#job, this.#settings.namespace));
   }
 }
 

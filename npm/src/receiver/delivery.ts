@@ -13,8 +13,6 @@ import { report } from "./report.js";
 import { refuseAsync, refuseUnfinished } from "./results.js";
 import type { Settings } from "./settings.js";
 
-export type { Foreign };
-
 /** Where a request came from. */
 export interface Context<Env = Foreign> {
   /** The framework's own request; on Lambda, the event. */

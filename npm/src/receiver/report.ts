@@ -13,6 +13,15 @@ export interface ErrorDetail {
   count?: number | undefined;
 }
 
+/** Names the event, and its namespace if that is not the receiver's own. */
+export function detailOf(
+  code: ErrorCode,
+  { id, namespace }: { id: string; namespace: string },
+  own: string,
+): ErrorDetail {
+  return namespace === own ? { code, id } : { code, id, namespace };
+}
+
 export function logError(error: unknown, { code, id }: ErrorDetail): void {
   console.error("lacre: %s%s", code, id === undefined ? "" : ` for ${JSON.stringify(id)}`, error);
 }

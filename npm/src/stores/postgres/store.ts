@@ -10,6 +10,9 @@ import type { PostgresClient, TransactionOf } from "./types.js";
 
 const LIBRARIES = "pg, postgres.js, Drizzle, Kysely or Prisma";
 
+/** A live process rolls back first. If the database cut the connection, `pg` under Kysely would end the process. */
+const DATABASE_GRACE_MILLIS = 1000;
+
 /** Each statement with `$1` for its parameters, and their names. */
 const numbered = new Map<string, { sql: string; names: string[]; home: string }>();
 const transactionsOn = new WeakMap<object, { underWay: number }>();
@@ -58,7 +61,11 @@ export class PostgresStore<Client extends PostgresClient = Foreign> extends SqlS
     const begin = (claim: Claim, lease: number) =>
       this.withTables(async () => {
         if (this.isSweepDue()) await this.sweep();
-        return this.#take(await open(lease), { ...claim, millis: this.retentionMillis, lease });
+        return this.#take(await open(lease), {
+          ...claim,
+          millis: this.retentionMillis,
+          lease: lease + DATABASE_GRACE_MILLIS,
+        });
       });
     const count = transactionsOn.get(client) ?? { underWay: 0 };
     transactionsOn.set(client, count);
