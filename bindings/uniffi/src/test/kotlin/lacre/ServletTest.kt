@@ -28,9 +28,7 @@ class ServletTest {
                         servlet.service(request, response)
                     }
                 }
-            addContext("", null)
-                .also { Tomcat.addServlet(it, "hooks", filtered) }
-                .addServletMapping("/*", "hooks")
+            addContext("", null).also { Tomcat.addServlet(it, "hooks", filtered) }.addServletMapping("/*", "hooks")
             start()
         }
 
