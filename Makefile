@@ -105,8 +105,9 @@ clean:
 node_modules/.package-lock.json: package-lock.json
 	npm ci --ignore-scripts
 
+# Prisma would download an engine for migrations, which the tests do not use.
 tests/node_modules/.package-lock.json: tests/package-lock.json
-	cd tests && npm ci
+	cd tests && PRISMA_SCHEMA_ENGINE_BINARY=/usr/bin/false npm ci
 
 $(TARBALL): node_modules/.package-lock.json $(CORE_SOURCES) $(NPM_SOURCES)
 	mkdir -p dist

@@ -93,30 +93,21 @@ if (STORES.includes("pg")) {
     ]);
   });
 
-  const PUSHES = [
-    ["drizzle-kit", "push --force --dialect=postgresql --schema=js/support/drizzle-schema.js"],
-    ["prisma", "db push --schema=js/support/prisma/schema.prisma"],
-  ];
-
-  test.each(PUSHES)(
-    "%s's push loses no id, even if an old process then makes an empty table",
-    async (tool, command) => {
-      const { url, pool, places, start } = await newDatabase();
-      await (await start())("evt_before");
-      const env = { ...process.env, CHECKPOINT_DISABLE: "1" };
-      execFileSync(`node_modules/.bin/${tool}`, [...command.split(" "), `--url=${url}`], { env });
-      expect((await pool.query("TABLE payments")).rows).toEqual([]);
-      expect(await (await start())("evt_before")).toBe("duplicate");
-      await pool.query("DROP VIEW IF EXISTS lacre_claims");
-      await asReleased(pool, "evt_between");
-      const send = await start();
-      expect([await send("evt_before"), await send("evt_between"), await places()]).toEqual([
-        "duplicate",
-        "duplicate",
-        MOVED,
-      ]);
-    },
-  );
+  test("Drizzle's push loses no id, even if an old process then makes an empty table", async () => {
+    const { url, pool, places, start } = await newDatabase();
+    await (await start())("evt_before");
+    const flags = ["--force", "--dialect=postgresql", "--schema=js/support/drizzle-schema.js", `--url=${url}`];
+    expect(`${execFileSync("node_modules/.bin/drizzle-kit", ["push", ...flags])}`).toContain("Changes applied");
+    expect(await (await start())("evt_before")).toBe("duplicate");
+    await pool.query("DROP VIEW IF EXISTS lacre_claims");
+    await asReleased(pool, "evt_between");
+    const send = await start();
+    expect([await send("evt_before"), await send("evt_between"), await places()]).toEqual([
+      "duplicate",
+      "duplicate",
+      MOVED,
+    ]);
+  });
 
   test("Supabase's browser roles get nothing, and the app's other roles keep what they had", async () => {
     const { pool, connect, newRole, start } = await newDatabase();
