@@ -182,6 +182,18 @@ async def test_aiosqlite_commits_with_the_id_unless_it_commits_at_once(path, thr
     assert "no transaction is open" in str(errors[0])
 
 
+async def test_an_async_complete_that_is_not_awaited_in_time_is_reported(path):
+    async def handler(_, delivery):
+        completions.append(delivery.complete(connection))
+
+    completions, (receiver, errors) = [], receiving(handler, lacre.AsyncReceiver, store=lacre.SQLiteStore(path))
+    async with aiosqlite.connect(path) as connection:
+        assert (await receiver.handle(*signed())).outcome == "handled"
+        with pytest.raises(lacre.WebhookHandlingError, match="after the handler ended"):
+            await completions[0]
+    assert ["was not awaited" in str(errors[0]), "after the handler ended" in str(errors[1])] == [True, True]
+
+
 @pytest.mark.services
 async def test_asyncpg_and_another_database_are_refused_by_name():
     url = os.environ["TEST_POSTGRES_URL"]
@@ -231,16 +243,18 @@ async def test_on_asyncpg_a_slip_with_complete_pays_once(path):
 
 @pytest.mark.services
 async def test_an_answer_meant_for_another_process_acknowledges_nothing():
-    def cross(_connection, _cursor, statement, parameters, *_):
+    def cross(_connection, statement, many, parameters, _options):
         """As when two workers read one socket: each claim gets the answer to a done event's."""
-        return statement, parameters | (
-            {"id": done.headers["webhook-id"], "token": "theirs"} if "id" in parameters else {}
+        return (
+            statement,
+            many,
+            parameters | ({"id": done.headers["webhook-id"], "token": "theirs"} if "id" in parameters else {}),
         )
 
     url, done = os.environ["TEST_POSTGRES_URL"], signed()
     assert await sender(lacre.PostgresStore(url), Mock())(done) == "handled"
-    engine = sqlalchemy.create_engine(url.replace("postgres:", "postgresql+psycopg:"), poolclass=sqlalchemy.NullPool)
-    sqlalchemy.event.listen(engine, "before_cursor_execute", cross, retval=True)
+    engine = create_async_engine(url.replace("postgres:", "postgresql+asyncpg:"), poolclass=sqlalchemy.NullPool)
+    sqlalchemy.event.listen(engine.sync_engine, "before_execute", cross, retval=True)
     send = sender(lacre.PostgresStore(engine), pytest.fail)
     assert await send(signed()) == "store_unavailable"
     assert "after the server forks" in str(send.errors[0].__cause__)
