@@ -6,9 +6,11 @@ export const EVENTS = [
   ["node", "node-events.js"],
   [PYTHON, "python_events.py"],
   ["node", "jvm-events.js"],
+  ["../target/server/events", "requests"],
 ];
 
 export const INBOX = [
   ["node", "node-inbox.js"],
   [PYTHON, "python_inbox.py"],
+  ["../target/server/events", "inbox"],
 ];
