@@ -34,9 +34,10 @@ pub(crate) struct Shared {
     pub keys: KeyCache,
     pub publishes: Batches<(Draft, oneshot::Sender<Result<Published>>)>,
     pub rates: Rates,
-    /// By organization: reads in the database, and answers that a client has yet to take.
+    /// By organization: reads in the database.
     pub reads: Turns<Option<String>>,
-    pub answers: Turns<Option<String>>,
+    /// By organization, and whether it only reads: requests whose answer the client has yet to take.
+    pub answers: Turns<(Option<String>, bool)>,
     /// By organization: resends and tests, which are outside the memory budget.
     pub extra_attempts: Turns<String>,
     /// Merchants', then operators'.

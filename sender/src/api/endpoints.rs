@@ -22,7 +22,7 @@ pub(super) struct Creation {
     #[schema(example = "https://example.com/hooks", max_length = 2048)]
     url: String,
     /// Exact types, families such as `invoice.*`, or `*`.
-    #[schema(min_items = 1)]
+    #[schema(min_items = 1, max_items = 200, example = json!(["invoice.*"]))]
     events: Vec<String>,
     events_from: Option<EventsFrom>,
     /// A secret to import. Without one, a new one is made.

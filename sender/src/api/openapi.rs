@@ -1,5 +1,6 @@
 //! The OpenAPI document. utoipa describes the types, and this lays out the table of operations.
 
+use http::Method;
 use serde_json::{Value, json};
 
 use super::operation::Operation;
@@ -28,7 +29,11 @@ fn describe(operation: &Operation, schemas: &mut Schemas) -> Value {
     let text = |place: &str, name: &str| json!({ "in": place, "name": name, "required": place == "path", "schema": { "type": "string", "minLength": 1 } });
     let in_path = operation.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
     let mut parameters: Vec<_> = in_path.map(|name| text("path", name)).collect();
-    parameters.extend(operation.query.iter().map(|parameter| json!(parameter)));
+    for mut parameter in operation.query.iter().map(|parameter| json!(parameter)) {
+        // It counts as absent.
+        parameter["allowEmptyValue"] = true.into();
+        parameters.push(parameter);
+    }
     parameters.push(text("header", "Organization"));
     if operation.replay.is_some() || operation.right == Right::Publish {
         parameters.push(text("header", "Idempotency-Key"));
@@ -51,6 +56,12 @@ fn describe(operation: &Operation, schemas: &mut Schemas) -> Value {
     });
     if let Some(body) = (operation.body)(schemas) {
         described["requestBody"] = json!({ "content": content(body) });
+    }
+    // What a POST makes is what the routes below its path take.
+    let below = format!("{}/{{id}}", operation.path);
+    for next in OPERATIONS.iter().filter(|next| operation.method == Method::POST && next.path.starts_with(&below)) {
+        let link = json!({ "operationId": next.name, "parameters": { "id": "$response.body#/id" } });
+        described["responses"]["200"]["links"][next.name] = link;
     }
     described
 }

@@ -60,7 +60,8 @@ async fn admit_and_answer(
     actor.require(operation.right)?;
     let (body, mut permit) = read_body(body, &sender.0.large_bodies[usize::from(actor.is_operator)]).await?;
     if permit.is_none() && operation.right != Right::Publish {
-        let turn = sender.0.answers.take(actor.organization.clone(), READ_PATIENCE).await;
+        let turn =
+            sender.0.answers.take((actor.organization.clone(), operation.right == Right::Read), READ_PATIENCE).await;
         permit = Some(turn.ok_or_else(|| Error::too_many("Too many of this organization's requests are waiting."))?);
     }
 
