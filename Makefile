@@ -17,7 +17,7 @@ NPM_SOURCES := package.json $(shell find npm/src npm/build -type f)
 PYTHON_SOURCES := pyproject.toml $(shell find python -name '*.py' -o -name '*.pyi')
 
 # What `make test-all` takes from conda-forge, and the packages of those not named after theirs.
-CONDA := services node20 node24 bun deno python311 python-newest python-free-threaded java25 actionlint
+CONDA := services node20 node24 bun deno python311 python-newest python-free-threaded java25 actionlint nginx
 CONDA_services := postgresql valkey-server
 CONDA_node20 := nodejs=20
 CONDA_node24 := nodejs=24
@@ -71,7 +71,7 @@ services-are-up:
 	export TEST_STORES=node:sqlite PATH="$(TOOLS)/node24/bin:$$PATH" && $(VITEST) --project native $(STORE_TESTS)
 	$(NEWEST_VENV)/pytest -n 6 -k "not test_adapters and not test_webhook and not mypy"
 
-test-apps: tests/node_modules/lacre $(TOOLS)/wheel-installed $(JAR) $(addprefix $(TOOLS)/,$(CONDA))
+test-apps: tests/node_modules/lacre $(TOOLS)/wheel-installed $(JAR) $(addprefix $(TOOLS)/,$(CONDA) openapi)
 	cargo build --locked
 	cd tests && $(WITH_SERVICES) node_modules/.bin/vitest run --project apps $(ONLY)
 
@@ -125,6 +125,12 @@ $(TOOLS)/demo: $(TARBALL) $(wildcard examples/demo/*.*)
 $(VENV)/maturin: tests/requirements.txt
 	$(PYTHON) -m venv $(TOOLS)/venv
 	$(VENV)/pip install --quiet --requirement $<
+	touch $@
+
+# Apart, since these tools pin versions of their own.
+$(TOOLS)/openapi: tests/requirements-openapi.txt
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet --requirement $<
 	touch $@
 
 $(TOOLS)/wheel-built: $(VENV)/maturin $(CORE_SOURCES) $(PYTHON_SOURCES)
