@@ -1,11 +1,13 @@
-// run.js [--write] [HOST… | events | inbox | sender]: prints the tables. With --write, they replace those in docs/performance.md.
+// run.js [--write] [HOST… | events | inbox | sender | bystander | million]: prints the tables.
+// With --write, they replace those in docs/performance.md.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { chart } from "./chart.js";
 import { HOSTS, output, sender } from "./hosts.js";
 import { EVENTS, INBOX } from "./rates.js";
-import { ratesTable, sendingTable, verifyingTable } from "./tables.js";
+import { SENDER_ROWS, sendingTables } from "./sending.js";
+import { ratesTable, verifyingTable } from "./tables.js";
 
 const { values, positionals } = parseArgs({ options: { write: { type: "boolean" } }, allowPositionals: true });
 const isWanted = (name) => positionals.length === 0 || positionals.includes(name);
@@ -20,13 +22,14 @@ for (const [name, programs] of Object.entries({ events: EVENTS, inbox: INBOX }).
   console.error(`Timing ${name}…`);
   tables[name] = ratesTable(programs.flatMap((program) => output(...program)));
 }
-if (isWanted("sender")) {
-  console.error("Timing the sender…");
-  tables.sending = sendingTable(
-    sender(["library", "sqlite", "postgres", "latency", "backlog", "endpoints", "million"]),
-  );
+const sent = {};
+for (const [name, rows] of Object.entries(SENDER_ROWS).filter(([name]) => isWanted(name))) {
+  console.error(`Timing ${name}…`);
+  // Each in a process of its own, so that one row's idle senders and sockets do not weigh on the next.
+  for (const row of rows) Object.assign(sent, sender([row]));
 }
-console.log(Object.values(tables).join("\n\n"));
+Object.assign(tables, sendingTables(sent));
+console.log(Object.values(tables).filter(Boolean).join("\n\n"));
 
 if (values.write) {
   const page = readFileSync("../docs/performance.md", "utf8");

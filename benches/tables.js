@@ -54,11 +54,11 @@ export const ROWS = [
   ]),
 ];
 
-const digits = (value) => `${Number(value.toPrecision(value < 1 ? 2 : 3))}`;
-const duration = (nanos) => (nanos >= 1e6 ? `${digits(nanos / 1e6)} ms` : `${digits(nanos / 1e3)} µs`);
-const table = (head, rows) =>
+export const digits = (value) => `${Number(value.toPrecision(value < 1 ? 2 : 3))}`;
+export const duration = (nanos) => (nanos >= 1e6 ? `${digits(nanos / 1e6)} ms` : `${digits(nanos / 1e3)} µs`);
+export const table = (head, rows) =>
   [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
-const flagged = (text, isMet) => (isMet ? text : `**${text}** ✗`);
+export const flagged = (text, isMet) => (isMet ? text : `**${text}** ✗`);
 
 /** Taken within each round, since a shared machine's speed drifts between them. */
 export function ratioOf(results, { host, ours, theirs }, size) {
@@ -91,50 +91,4 @@ export function ratesTable(rows) {
     return [label, cost, digits(median(rates)), compared, target ? `${target}×` : ""];
   };
   return table(["Path", "Each event takes", "Events a second", "Ratio", "Target"], rows.map(cells));
-}
-
-export function sendingTable({ library, sqlite, postgres, latency, million, backlog, endpoints }) {
-  const perSecond = (rate) => `${Math.round(rate / 100) * 100}/s`;
-  const share = (label, { rate, baseline }, target, of) => [
-    label,
-    perSecond(rate),
-    `${flagged(`${Math.round((100 * rate) / baseline)}%`, rate / baseline >= target / 100)} of ${of} (${perSecond(baseline)})`,
-    `${target}%`,
-  ];
-  const floor = latency.commit + latency.post;
-  const [slowest, slowdown] = Object.entries(million.pages)
-    .map(([name, millis]) => [name, millis / million["small pages"][name]])
-    .sort((left, right) => right[1] - left[1])[0];
-  return table(
-    ["Path", "Figure", "Ratio", "Target"],
-    [
-      share("Library, SQLite", library, 45, "the bare loop"),
-      share("HTTP API, SQLite", sqlite, 25, "the bare loop"),
-      [
-        "HTTP API, SQLite: peak memory",
-        sqlite.mib ? flagged(`${digits(sqlite.mib)} MiB`, sqlite.mib <= 40) : "needs Linux",
-        "",
-        "40 MiB",
-      ],
-      share("HTTP API, PostgreSQL", postgres, 13, "the bare loop"),
-      [
-        "Publish to arrival at 50/s",
-        duration(latency.arrival * 1e6),
-        flagged(
-          `${digits(latency.arrival / floor)}× one synced write and one post (${duration(floor * 1e6)})`,
-          latency.arrival <= 3 * floor,
-        ),
-        "3×",
-      ],
-      share("A ledger of a million events", million, 80, "an empty one"),
-      share("A backlog of 100,000", backlog, 80, "an empty one"),
-      share("1,000 endpoints", endpoints, 80, "an empty one"),
-      [
-        `The list page that a million events slow most (${slowest})`,
-        duration(million.pages[slowest] * 1e6),
-        flagged(`${digits(slowdown)}× its time at 100`, slowdown <= 2),
-        "2×",
-      ],
-    ],
-  );
 }
