@@ -55,7 +55,7 @@ mod saved_request;
 mod secret;
 mod signature_header;
 mod time;
-mod typed;
+mod unquote;
 mod webhook;
 mod wrappings;
 
@@ -72,5 +72,5 @@ pub use relayout::indent_json;
 pub use saved_request::SavedRequest;
 pub use secret::{Format, Secret, secret_from_entropy};
 pub use time::UnixTime;
-pub use typed::unquote;
+pub use unquote::unquote;
 pub use webhook::{Verified, Webhook};
