@@ -18,7 +18,7 @@ public class JvmEvents {
         void run(Request request) throws Exception;
     }
 
-    static final int WARM_UP_ROUNDS = 12, ROUNDS = 15, EVENTS_A_ROUND = 160;
+    static final int WARM_UP_ROUNDS = 30, ROUNDS = 15, EVENTS_A_ROUND = 160;
     static final ObjectMapper MAPPER = new ObjectMapper();
 
     static Request fresh(Webhook signer, JsonNode listed) throws Exception {
