@@ -56,7 +56,7 @@ pub async fn measure_small(database: &str, sink: &Sink) -> Value {
 
     let served = place.serve("--payload-retention 1d");
     rows["retention"] = beside(&served, sink, rest()).await;
-    let list = || served.api.call(Method::GET, "org_big", "/v1/events?delivery_success=true", String::new());
+    let list = || served.api.list("org_big", "/v1/events?delivery_success=true");
     rows["slow lists"] =
         beside(&served, sink, tokio::time::timeout(Duration::from_secs(5), join_all((0..32).map(|_| list())))).await;
     drop(served);
@@ -78,8 +78,7 @@ pub async fn measure_small(database: &str, sink: &Sink) -> Value {
     let publishing = async {
         let publish = |_| tokio::spawn(served.api.publish("org_heavy", &heavy));
         join_all((0..sized(300)).map(publish)).await.into_iter().for_each(|answer| drop(answer.unwrap()));
-        join_all((0..8).map(|_| served.api.call(Method::GET, "org_heavy", "/v1/events?limit=100", String::new())))
-            .await;
+        join_all((0..8).map(|_| served.api.list("org_heavy", "/v1/events?limit=100"))).await;
     };
     rows["large publishes"] = beside(&served, sink, publishing).await;
     drop(served);
@@ -116,9 +115,7 @@ pub async fn measure_million(database: &str, sink: &Sink) -> Value {
     ];
     for (key, organization) in [("an organization", "org_big"), ("an operator", "")] {
         for list in lists {
-            let page = async || {
-                millis(served.api.call(Method::GET, organization, &format!("/v1/{list}"), String::new())).await
-            };
+            let page = async || millis(served.api.list(organization, &format!("/v1/{list}"))).await;
             let rounds = if page().await > 100.0 { 1 } else { 51 };
             pages[key][list.split("we_").next().unwrap()] = median_of(rounds, page).await.into();
         }

@@ -126,10 +126,20 @@ impl Api {
         path: &str,
         body: String,
     ) -> impl Future<Output = axum::body::Bytes> + use<> {
-        let request = CLIENT.request(method, format!("{}{path}", self.address)).bearer_auth(&self.key);
-        let request =
-            if organization.is_empty() { request } else { request.header("organization", organization) }.body(body);
+        let request = self.request(method, organization, path).body(body);
         async { request.send().await.unwrap().error_for_status().unwrap().bytes().await.unwrap() }
+    }
+
+    /// Also ends, with no panic, when a slow page is cut off at its time limit.
+    pub async fn list(&self, organization: &str, path: &str) {
+        let response = self.request(Method::GET, organization, path).send().await.unwrap();
+        assert!(matches!(response.status().as_u16(), 200 | 503), "{path}: {}", response.status());
+        response.bytes().await.unwrap();
+    }
+
+    fn request(&self, method: Method, organization: &str, path: &str) -> reqwest::RequestBuilder {
+        let request = CLIENT.request(method, format!("{}{path}", self.address)).bearer_auth(&self.key);
+        if organization.is_empty() { request } else { request.header("organization", organization) }
     }
 
     pub async fn post(&self, organization: &str, path: &str, body: Value) -> Value {
