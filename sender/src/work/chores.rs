@@ -21,22 +21,30 @@ pub(super) struct Chores {
 }
 
 /// How many rows a step takes. Rows differ a thousandfold in what they cost, so it goes by the time that steps take.
-struct Pace(usize);
+struct Pace {
+    rows: usize,
+    quickest: Duration,
+}
 
 impl Default for Pace {
     fn default() -> Self {
-        Self(16)
+        Self { rows: 16, quickest: Self::LONGEST_STEP }
     }
 }
 
 impl Pace {
     const STEP: Duration = Duration::from_millis(25);
+    const LONGEST_STEP: Duration = Duration::from_millis(100);
 
     /// Runs a step that says whether it has more. A chore that ends leaves a small size for the next.
     async fn step<Step: Future<Output = Result<bool>>>(&mut self, step: impl FnOnce(usize) -> Step) -> Result<bool> {
-        let (began, has_more) = (Instant::now(), step(self.0).await);
-        let size = if began.elapsed() < Self::STEP { self.0 * 3 / 2 } else { self.0 * 2 / 3 };
-        self.0 = if matches!(has_more, Ok(true)) { size.clamp(Self::default().0, 1000) } else { Self::default().0 };
+        let (began, has_more) = (Instant::now(), step(self.rows).await);
+        let (took, first) = (began.elapsed(), Self::default());
+        // Where a commit alone is slow, fewer rows would make no step shorter, and the chore far longer.
+        let quickest = self.quickest.min(took);
+        let is_short = took < (quickest * 2).clamp(Self::STEP, Self::LONGEST_STEP);
+        let rows = (if is_short { self.rows * 3 / 2 } else { self.rows * 2 / 3 }).clamp(first.rows, 1000);
+        *self = if matches!(has_more, Ok(true)) { Self { rows, quickest } } else { first };
         has_more
     }
 }
