@@ -1,107 +1,136 @@
 //! One event: its deliveries, its attempts and its payload.
 
-use axum::response::{IntoResponse, Redirect, Response};
-use http::StatusCode;
+use std::slice;
+
+use axum::response::{IntoResponse, Response};
+use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use maud::{Markup, html};
 
-use super::deliveries::standing;
-use super::layout::{self, badge, empty, pager, when};
+use super::action::{self, Outcome};
+use super::layout::{self, Tab};
+use super::paging::{CURSORS, pager, paging};
+use super::site::path_with;
+use super::standing::{delivery_badge, delivery_reason};
 use super::visit::Visit;
-use crate::{Attempt, AttemptFilter, DeliveryStatus, Event, Result, rfc3339};
+use super::widgets::{crumb, empty, wrapping};
+use super::{attempt, wording};
+use crate::{AttemptFilter, Delivery, DeliveryStatus, Endpoint, Event, Result, rfc3339};
+
+/// A larger payload starts folded, and only this much of it is shown.
+const SHOWN_BYTES: usize = 32 * 1024;
+const ARCHIVED: &str = "The payload is past its retention, so it cannot be shown or resent.";
 
 pub(super) async fn page(visit: Visit) -> Response {
-    show(&visit, StatusCode::OK, None).await
+    layout::page(&visit, Tab::Deliveries, &visit.id, content(&visit).await)
 }
 
-pub(super) async fn resend(visit: Visit) -> Response {
-    match visit.actor.resend(&visit.id, visit.value("endpoint").unwrap_or_default(), None).await {
-        Ok(event) => Redirect::to(&visit.base.link(&format!("/events/{}?resent=1", event.id))).into_response(),
-        Err(error) => {
-            let (status, message) = error.for_client();
-            show(&visit, status, Some(message)).await
+pub(super) async fn submit(visit: Visit) -> Response {
+    action::run(visit, resend, page).await
+}
+
+/// The very bytes that were signed.
+pub(super) async fn download(visit: Visit) -> Response {
+    match visit.actor.event(&visit.id).await {
+        Ok(Event { id, payload: Some(payload), .. }) => {
+            let disposition = format!("attachment; filename=\"{id}.json\"");
+            ([(CONTENT_TYPE, "application/json"), (CONTENT_DISPOSITION, &disposition)], payload).into_response()
         }
+        Ok(_) => layout::failure(&visit, &wording::refuse(ARCHIVED)),
+        Err(error) => layout::failure(&visit, &error),
     }
 }
 
-async fn show(visit: &Visit, status: StatusCode, refusal: Option<&str>) -> Response {
-    layout::page(visit, status, "/", &visit.id, content(visit, refusal).await)
+async fn resend(visit: Visit) -> Result<Outcome> {
+    let made = visit.actor.resend_attempt(&visit.id, visit.form.get("endpoint").unwrap_or_default(), None).await?;
+    // The new attempt is on the first page of attempts.
+    Ok((visit.query.without(&CURSORS).at(&visit.path), attempt::notice(&made, "Resent")))
 }
 
-async fn content(visit: &Visit, refusal: Option<&str>) -> Result<Markup> {
-    let (event, now) = (visit.actor.event(&visit.id).await?, visit.actor.sender.now());
+async fn content(visit: &Visit) -> Result<Markup> {
+    let event = visit.actor.event(&visit.id).await?;
+    let endpoints = visit.actor.endpoints_of(slice::from_ref(&event)).await?;
     let filter = AttemptFilter { event: Some(event.id.clone()), endpoint: None };
-    let attempts = visit.actor.attempts(&filter, &layout::paging(visit)).await?;
+    let attempts = visit.actor.attempts(&filter, &paging(visit)).await?;
+    let opened = visit.notice.as_ref().map(|notice| &notice.subject).or(attempts.data.first().map(|first| &first.id));
     Ok(html! {
-        h1 { (event.event_type) }
-        p.faint.facts { code { (event.id) } span { (event.organization) } span { (rfc3339(event.created_at)) } }
-        @if let Some(message) = refusal { p.notice.bad role="alert" { (message) } }
-        @match attempts.data.first().filter(|_| visit.value("resent").is_some()) {
-            Some(last) if last.is_success => p.notice.good role="status" { "Resent, and delivered." },
-            Some(_) => p.notice.bad role="status" { "Resent, and it failed. The answer is below." },
-            None => {}
+        .heading {
+            (crumb(visit, &visit.back_to("/"), "Deliveries"))
+            h1 { (wrapping(&event.event_type)) }
+            p.faint.facts {
+                code { (event.id) }
+                span { (event.organization) }
+                span { (visit.clock.time(event.created_at)) " (" (visit.clock.distance(event.created_at)) ")" }
+                @if let Some(request) = &event.request_id { span { "Request " code { (request) } } }
+            }
         }
         .columns {
             div {
                 section.card {
                     h2 { "Deliveries" }
-                    @for delivery in &event.deliveries {
-                        .line {
-                            (badge(delivery.status.as_str()))
-                            .grow { .address { (delivery.url) } div { (standing(delivery, now)) } }
-                            @if delivery.status != DeliveryStatus::Pending && event.payload.is_some() {
-                                (visit.form(&format!("/events/{}/resend", event.id), html! { button name="endpoint" value=(delivery.endpoint) { "Resend" } }))
-                            }
-                        }
-                    }
-                    @if event.deliveries.is_empty() { (empty("No deliveries", html! { "No endpoint subscribed to this type when it was published." })) }
+                    @for each in &event.deliveries { (delivery(visit, &event, each, endpoints.get(&each.endpoint))) }
+                    @if event.deliveries.is_empty() { (empty("No deliveries", html! { "No endpoint took this type when it was published." })) }
                 }
                 @if !attempts.data.is_empty() {
                     section.card {
                         h2 { "Attempts" }
-                        @for (index, each) in attempts.data.iter().enumerate() { (attempt(each, &event, index == 0, now)) }
+                        @for each in &attempts.data {
+                            (attempt::line(visit, each, html! { (each.url.as_ref().unwrap_or(&each.endpoint)) }, opened == Some(&each.id)))
+                        }
                     }
-                    (pager(visit, &[], &attempts, |attempt| &attempt.id))
                 }
+                (pager(visit, &attempts, |each| &each.id))
             }
-            section.card {
-                h2 { "Payload" }
-                @match &event.payload {
-                    Some(bytes) => pre.payload { (payload(&String::from_utf8_lossy(bytes))) },
-                    None => (empty("Archived", html! { "The payload is past its retention, so it cannot be shown or resent." })),
-                }
-            }
+            (payload(visit, &event))
         }
     })
 }
 
-fn attempt(attempt: &Attempt, event: &Event, is_open: bool, now: lacre::UnixTime) -> Markup {
-    let url = event
-        .deliveries
-        .iter()
-        .find(|delivery| delivery.endpoint == attempt.endpoint)
-        .map_or(&attempt.endpoint, |delivery| &delivery.url);
+fn delivery(visit: &Visit, event: &Event, delivery: &Delivery, endpoint: Option<&Endpoint>) -> Markup {
+    let path = format!("/endpoints/{}", delivery.endpoint);
+    let can_send = visit.may_change()
+        && event.payload.is_some()
+        && delivery.status != DeliveryStatus::Pending
+        && endpoint.is_some_and(|endpoint| endpoint.is_active() && endpoint.subscribes_to(&event.event_type));
     html! {
-        details.attempt open[is_open] {
-            summary.line {
-                span class={ "badge " (if attempt.is_success { "delivered" } else { "failed" }) } {
-                    @if let Some(code) = attempt.http_code { (code) } @else if let Some((failure, _)) = &attempt.failure { (failure.as_str().replace('_', " ")) }
+        .line {
+            (delivery_badge(delivery))
+            .grow {
+                div { @if endpoint.is_some() { a.quiet href=(visit.site.link(&path)) { (delivery.url) } } @else { (delivery.url) } }
+                @if let Some(endpoint) = endpoint.filter(|endpoint| endpoint.organization != event.organization) {
+                    .faint { "of the platform " (endpoint.organization) }
                 }
-                span.grow.address { (url) }
-                span.faint { (attempt.duration.as_millis()) " ms · " (when(attempt.attempted_at, now)) }
+                div { (delivery_reason(event, delivery, endpoint, &visit.clock)) }
+                @if can_send && delivery.status != DeliveryStatus::Delivered {
+                    a href=(visit.site.link(&path_with(&format!("{path}/recover"), "since", &rfc3339(event.created_at)))) { "Recover from this event on" }
+                }
             }
-            @match (&attempt.failure, attempt.response.as_deref()) {
-                (Some((_, message)), _) => pre { (message) },
-                (None, None | Some("")) => pre.faint { "The response had no body." },
-                (None, Some(response)) => pre { (response) },
+            @if can_send { (visit.form(html! { button name="endpoint" value=(delivery.endpoint) { "Resend" } })) }
+        }
+    }
+}
+
+fn payload(visit: &Visit, event: &Event) -> Markup {
+    let Some(bytes) = &event.payload else {
+        return html! { section.card { h2 { "Payload" } (empty("Archived", html! { (ARCHIVED) })) } };
+    };
+    let json = lacre::indent_json(&String::from_utf8_lossy(bytes));
+    let is_whole = json.len() <= SHOWN_BYTES;
+    html! {
+        section.card.source {
+            a.button href=(visit.site.link(&format!("/events/{}/payload", event.id))) { "Download" }
+            details open[is_whole] {
+                summary { h2 { "Payload" } span.faint { (format!("{:.1} KB", bytes.len() as f64 / 1000.0)) } }
+                @if !is_whole { p.faint { "This is its start. Download it to see the rest." } }
+                pre.payload tabindex="0" { (highlighted(&wording::shortened(&json, SHOWN_BYTES))) }
             }
         }
     }
 }
 
-/// Indented, with each key set apart from its value.
-fn payload(json: &str) -> Markup {
+/// Each key set apart from its value.
+fn highlighted(indented: &str) -> Markup {
     html! {
-        @for line in lacre::indent_json(json).lines() {
+        @for line in indented.lines() {
             @match line.split_once("\": ") {
                 Some((key, value)) => { span.faint { (key) "\": " } span.literal[!value.starts_with(['"', '{', '['])] { (value) } },
                 None => (line),

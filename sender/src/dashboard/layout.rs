@@ -1,16 +1,89 @@
-//! What the pages share.
+//! The frame around each page.
 
 use axum::response::{Html, IntoResponse, Response};
 use http::StatusCode;
-use lacre::UnixTime;
 use maud::{DOCTYPE, Markup, html};
 
-use super::visit::{Base, Visit};
-use crate::{Error, Page, Paging, Result, rfc3339};
+use super::endpoints::draft::UNCONFIRMED;
+use super::notice::Notice;
+use super::site::{Site, path_with};
+use super::visit::Visit;
+use super::widgets::{Tone, badge, empty};
+use super::wording::explain;
+use crate::{Error, Result};
 
-const PAGE_SIZE: usize = 25;
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tab {
+    Deliveries,
+    Endpoints,
+    None,
+}
 
-pub(super) fn document(status: StatusCode, base: &Base, title: &str, content: Markup) -> Response {
+/// A signed-in page, with the visit's notice or refusal above its content.
+pub(super) fn page(visit: &Visit, tab: Tab, title: &str, content: Result<Markup>) -> Response {
+    let content = match content {
+        Ok(content) => content,
+        Err(error) => return failure(visit, &error),
+    };
+    let refusal = visit.refusal.as_ref().map(|error| (error.code(), explain(&visit.actor, error)));
+    let content = html! {
+        @if let Some(notice) = &visit.notice { (notice) }
+        // Questions stand in their form, beside the button that answers them.
+        @if let Some((code, (_, message))) = &refusal { @if *code != UNCONFIRMED { p.notice.bad role="alert" { (message) } } }
+        (content)
+    };
+    let response = framed(visit, refusal.map_or(StatusCode::OK, |(_, (status, _))| status), tab, title, content);
+    if visit.notice.is_some() { Notice::clear(visit, response) } else { response }
+}
+
+pub(super) fn failure(visit: &Visit, error: &Error) -> Response {
+    let (status, message) = explain(&visit.actor, error);
+    let title = if status == StatusCode::NOT_FOUND { "Not found" } else { "That did not work" };
+    let advice = html! { span role="alert" { (message) } " " a href=(visit.site.link("/")) { "Back to deliveries" } };
+    framed(visit, status, Tab::None, title, html! { .card { (empty(title, advice)) } })
+}
+
+/// A page for someone who is not signed in.
+pub(super) fn gate(status: StatusCode, site: &Site, title: &str, content: Markup) -> Response {
+    let body = html! {
+        main.gate { .card.stack {
+            img src=(site.link("/seal.svg")) alt="" width="48" height="48";
+            h1 { (title) }
+            (content)
+        } }
+    };
+    document(status, site, title, body)
+}
+
+fn framed(visit: &Visit, status: StatusCode, tab: Tab, title: &str, content: Markup) -> Response {
+    let (actor, site) = (&visit.actor, &visit.site);
+    let body = html! {
+        a.skip href="#main" { "Skip to content" }
+        header {
+            a.brand href=(site.link("/")) { img src=(site.link("/seal.svg")) alt="" width="26" height="26"; "lacre" }
+            nav {
+                @for (each, path, name) in [(Tab::Deliveries, "/", "Deliveries"), (Tab::Endpoints, "/endpoints", "Endpoints")] {
+                    a href=(site.link(path)) aria-current=[(each == tab).then_some("page")] { (name) }
+                }
+            }
+            .who {
+                (if actor.livemode { badge(Tone::Good, "Live") } else { badge(Tone::Warn, "Test") })
+                @if !visit.may_change() { (badge(Tone::Plain, "Read only")) }
+                span.name { (actor.organization.as_deref().unwrap_or("All organizations")) }
+            }
+            .session {
+                a.name href=(site.link(&path_with("/time-zone", "next", &visit.here()))) title="Change the time zone" {
+                    (visit.clock.zone_name().rsplit('/').next().unwrap_or_default().replace('_', " ")) " time"
+                }
+                (visit.form_to("/sign-out", html! { button.quiet { "Sign out" } }))
+            }
+        }
+        main #main { (content) }
+    };
+    document(status, site, title, body)
+}
+
+fn document(status: StatusCode, site: &Site, title: &str, body: Markup) -> Response {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -18,99 +91,11 @@ pub(super) fn document(status: StatusCode, base: &Base, title: &str, content: Ma
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) " · lacre" }
-                link rel="stylesheet" href=(base.link("/style.css"));
-                link rel="icon" href=(base.link("/seal.svg"));
+                link rel="stylesheet" href=(site.link("/style.css"));
+                link rel="icon" href=(site.link("/seal.svg"));
             }
-            body { (content) }
+            body { (body) }
         }
     };
     (status, Html(page.into_string())).into_response()
-}
-
-/// A signed-in page. `section` is the path of the tab that it belongs to.
-pub(super) fn page(visit: &Visit, status: StatusCode, section: &str, title: &str, content: Result<Markup>) -> Response {
-    let content = match content {
-        Ok(content) => content,
-        Err(error) => return failure(visit, &error),
-    };
-    let (actor, base) = (&visit.actor, &visit.base);
-    let framed = html! {
-        a.skip href="#main" { "Skip to content" }
-        header {
-            a.brand href=(base.link("/")) { img src=(base.link("/seal.svg")) alt="" width="26" height="26"; "lacre" }
-            nav {
-                @for (path, name) in [("/", "Deliveries"), ("/endpoints", "Endpoints")] {
-                    a href=(base.link(path)) aria-current=[(path == section).then_some("page")] { (name) }
-                }
-            }
-            .who {
-                @if actor.livemode { span.badge.delivered { "Live" } } @else { span.badge.paused { "Test" } }
-                span.faint { (actor.organization.as_deref().unwrap_or("All organizations")) }
-                (visit.form("/sign-out", html! { button.quiet { "Sign out" } }))
-            }
-        }
-        main #main { (content) }
-    };
-    document(status, base, title, framed)
-}
-
-pub(super) fn failure(visit: &Visit, error: &Error) -> Response {
-    let (status, message) = error.for_client();
-    let title = status.canonical_reason().unwrap_or("Error");
-    let content = empty(
-        title,
-        html! { span role="alert" { (message) } " " a href=(visit.base.link("/")) { "Back to deliveries" } },
-    );
-    page(visit, status, "", title, Ok(html! { .card { (content) } }))
-}
-
-pub(super) fn empty(title: &str, advice: Markup) -> Markup {
-    html! { .empty { h2 { (title) } p { (advice) } } }
-}
-
-pub(super) fn badge(status: &str) -> Markup {
-    html! { span class={ "badge " (status) } { (status[..1].to_uppercase()) (&status[1..]) } }
-}
-
-/// How far off a time is, with the time itself on hover.
-pub(super) fn when(time: UnixTime, now: UnixTime) -> Markup {
-    let gap = now.seconds().abs_diff(time.seconds());
-    let (length, unit) =
-        [(86_400, "d"), (3600, "h"), (60, "min")].into_iter().find(|(length, _)| gap >= *length).unwrap_or((1, "s"));
-    let exact = rfc3339(time);
-    html! {
-        time datetime=(exact) title=(exact) {
-            @if gap == 0 { "now" } @else if time > now { "in " (gap / length) " " (unit) } @else { (gap / length) " " (unit) " ago" }
-        }
-    }
-}
-
-pub(super) fn paging(visit: &Visit) -> Paging {
-    let cursor = |name| visit.value(name).map(str::to_owned);
-    Paging { limit: PAGE_SIZE, starting_after: cursor("older"), ending_before: cursor("newer") }
-}
-
-/// Links to the pages on either side, which keep the `filters`.
-pub(super) fn pager<T>(visit: &Visit, filters: &[&str], page: &Page<T>, id: impl Fn(&T) -> &str) -> Markup {
-    let is_backwards = visit.value("newer").is_some();
-    let sides = [
-        (
-            "newer",
-            "← Newer",
-            page.data.first(),
-            if is_backwards { page.has_more } else { visit.value("older").is_some() },
-        ),
-        ("older", "Older →", page.data.last(), is_backwards || page.has_more),
-    ];
-    let link = |side, item| {
-        let kept = filters.iter().filter_map(|name| Some((*name, visit.value(name)?)));
-        url::form_urlencoded::Serializer::new(String::new()).extend_pairs(kept).append_pair(side, id(item)).finish()
-    };
-    html! {
-        nav.pager aria-label="Pages" {
-            @for (side, label, edge, exists) in sides {
-                @if let Some(item) = edge.filter(|_| exists) { a.button href={ "?" (link(side, item)) } { (label) } }
-            }
-        }
-    }
 }

@@ -5,39 +5,41 @@ use axum::response::Response;
 use http::{HeaderMap, StatusCode};
 use maud::html;
 
-use super::layout;
-use super::session::{enter, foreign_form, is_same_origin};
-use super::visit::Base;
+use super::layout::gate;
+use super::session::{enter, foreign_form};
+use super::site::{Site, is_same_origin};
+use crate::actor::Right;
 use crate::{Error, Sender};
 
-pub(super) async fn page(State(sender): State<Sender>, base: Base, params: RawPathParams) -> Response {
+pub(super) async fn page(State(sender): State<Sender>, site: Site, params: RawPathParams) -> Response {
     match sender.preview_link(token(&params)).await {
         Ok(actor) => {
+            let rights = if actor.require(Right::Change).is_ok() { "See and manage" } else { "See" };
             let content = html! {
-                p { "See and manage the webhooks of " strong { (actor.organization.unwrap_or_default()) } "." }
-                button.primary autofocus { "Continue" }
+                p { (rights) " the webhooks of " strong { (actor.organization.unwrap_or_default()) } "." }
+                form.stack method="post" { button.primary autofocus { "Continue" } }
             };
-            gate(StatusCode::OK, &base, "Webhook settings", content)
+            gate(StatusCode::OK, &site, "Webhook settings", content)
         }
-        Err(error) => refused(&base, &error),
+        Err(error) => refused(&site, &error),
     }
 }
 
 pub(super) async fn follow(
     State(sender): State<Sender>,
-    base: Base,
+    site: Site,
     params: RawPathParams,
     headers: HeaderMap,
 ) -> Response {
     let session = if is_same_origin(&headers) { sender.follow_link(token(&params)).await } else { Err(foreign_form()) };
-    session.map_or_else(|error| refused(&base, &error), |token| enter(&sender, &base, &headers, &token))
+    session.map_or_else(|error| refused(&site, &error), |token| enter(&site, &token, "/"))
 }
 
 fn token(params: &RawPathParams) -> &str {
     params.iter().last().map_or("", |(_, token)| token)
 }
 
-fn refused(base: &Base, error: &Error) -> Response {
+fn refused(site: &Site, error: &Error) -> Response {
     let (status, message) = match error.for_client() {
         (status @ StatusCode::UNAUTHORIZED, _) => (
             status,
@@ -45,18 +47,5 @@ fn refused(base: &Base, error: &Error) -> Response {
         ),
         other => other,
     };
-    gate(status, base, "This link does not work", html! { p.notice.bad role="alert" { (message) } })
-}
-
-fn gate(status: StatusCode, base: &Base, title: &str, content: maud::Markup) -> Response {
-    let page = html! {
-        main.gate {
-            form.card method="post" {
-                img src=(base.link("/seal.svg")) alt="" width="48" height="48";
-                h1 { (title) }
-                (content)
-            }
-        }
-    };
-    layout::document(status, base, title, page)
+    gate(status, site, "This link does not work", html! { p.notice.bad role="alert" { (message) } })
 }

@@ -8,6 +8,7 @@ mod erase;
 mod events;
 pub(crate) mod idempotency;
 mod keys;
+mod overview;
 mod platforms;
 pub(crate) mod publication;
 mod publish;

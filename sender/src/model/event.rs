@@ -70,6 +70,8 @@ pub struct EventFilter {
     pub object_type: Option<String>,
     /// `data.object.id`.
     pub related_object: Option<String>,
+    /// Arose in this organization, for a platform that sees several.
+    pub organization: Option<String>,
     /// Created then or later.
     pub from: Option<UnixTime>,
     /// Created before then.

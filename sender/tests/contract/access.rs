@@ -155,7 +155,7 @@ async fn a_revoked_key_and_its_sessions_stop_at_once(place: Place) {
     let sign_in = async || {
         let response = browser.send("POST", "/sign-in", format!("key={key}")).await;
         let (cookie, attributes) = response.headers()["set-cookie"].to_str().unwrap().split_once("; ").unwrap();
-        assert_eq!(attributes, "Path=/webhooks; Max-Age=43200; HttpOnly; SameSite=Strict");
+        assert_eq!(attributes, "Path=/webhooks; Max-Age=43200; HttpOnly; SameSite=Lax");
         browser.with("cookie", cookie)
     };
     let old = sign_in().await;

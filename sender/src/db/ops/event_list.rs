@@ -136,6 +136,7 @@ impl Connection<'_> {
             query.and_some("e.object_type =", filter.object_type.as_ref());
         }
         query.and_some("e.object_id =", filter.related_object.as_ref());
+        query.and_some("e.organization || '' =", filter.organization.as_ref());
         query.and_some(&format!("{} >=", columns[0]), filter.from);
         query.and_some(&format!("{} <", columns[0]), filter.before);
         if let Some(is_success) = filter.delivery_success {

@@ -12,6 +12,7 @@ pub(crate) mod events;
 pub(crate) mod health;
 pub(crate) mod keys;
 pub(crate) mod numbers;
+pub(crate) mod overview;
 pub(crate) mod queue;
 pub(crate) mod receipts;
 pub(crate) mod routes;
