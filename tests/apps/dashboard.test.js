@@ -186,6 +186,20 @@ describe.each(DATABASES)("on %s", (database) => {
     }
   });
 
+  test("a chart that stops counting says so, and a mangled link gets a page", async () => {
+    const { server, url, merchant } = await world(database);
+    for (let count = 0; count < 20; count++) {
+      await server.api(`/v1/webhook-endpoints/${(await server.addEndpoint(url)).id}`, { status: "paused" });
+    }
+    for (let count = 0; count < 11; count++) await Promise.all(Array.from({ length: 50 }, () => server.publish()));
+    const { page, open } = await merchant();
+    expect(await page.locator(".overview").innerText()).toMatch(/Not sent\s+10,000[\s\S]*too many to count/);
+    const mangled = ["id", "type", "endpoint", "organization", "older", "from"].map((name) => `/?${name}=a%00`);
+    for (const path of [...mangled, "/?from=9999-01-01", "/endpoints?search=a%00", "/events/a%00"]) {
+      expect((await open(path)).status(), path).toBeLessThan(500);
+    }
+  });
+
   test("a portal link that may only read shows no controls", async () => {
     const { server, url, publish } = await world(database);
     const [endpoint, event] = [await server.addEndpoint(url), await publish()];
