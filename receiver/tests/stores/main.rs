@@ -2,6 +2,7 @@
 
 mod claims;
 mod inbox;
+mod processes;
 mod transactions;
 
 use lacre::Webhook;
