@@ -1,9 +1,10 @@
 // The async calls, where wasm leaves a large body's HMAC to WebCrypto.
 
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { generateSecret, Webhook } from "lacre";
+import { generateSecret, MemoryStore, Receiver, Webhook } from "lacre";
+import { sampleEvent } from "lacre/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { post, readVectors, secret } from "./support/fixtures.js";
+import { forged, post, readVectors, secret, signed } from "./support/fixtures.js";
 import { startWorker } from "./support/workerd.js";
 
 const LARGE = JSON.stringify({ amount: 15990, note: "ação ".repeat(9000) });
@@ -91,4 +92,21 @@ test("a large request verifies under any key of a list, even while keys are evic
   }
   await expect(verify(secret, other)).rejects.toMatchObject({ code: "signature_mismatch" });
   expect(hashing.mock.calls.length > 0).toBe(process.env.BACKEND === "wasm");
+});
+
+test("a Receiver judges a large event as it does a small one", async () => {
+  const hashing = vi.spyOn(crypto.subtle, "sign").mockClear();
+  const receiver = new Receiver({ secret, store: new MemoryStore(), onError() {} }).on("*", () => {});
+  const large = (changes) =>
+    signed(sampleEvent("invoice.paid", { data: { object: { description: LARGE } }, ...changes }));
+  const [body, headers] = large();
+  const requests = [
+    [forged([body, headers]), "signature_mismatch"],
+    [[body, { ...headers, "webhook-timestamp": "1" }], "timestamp_too_old"],
+    [large({ object: "other" }), "envelope_invalid"],
+    [[body, headers], "handled"],
+    [[body, headers], "duplicate"],
+  ];
+  for (const [request, outcome] of requests) expect((await receiver.handle(...request)).outcome).toBe(outcome);
+  expect(hashing).toHaveBeenCalledTimes(process.env.BACKEND === "wasm" ? 4 : 0);
 });

@@ -8,6 +8,7 @@ import { classify, coded, invalidOption, WebhookError, WebhookPayloadError } fro
 import type { EventFor, EventType } from "../event.js";
 import { CHALLENGE_HEADER, CHALLENGE_RESPONSE_HEADER, FAULTS, REPLIES } from "../generated/rules.js";
 import { type HeaderSource, readHeader, readHeaders } from "../headers.js";
+import { hostShouldHash, hostTags } from "../host-hmac.js";
 import { hasInbox, Inbox, query } from "../inbox/entries.js";
 import { storeEvent } from "../inbox/intake.js";
 import { watchInbox } from "../inbox/watch.js";
@@ -169,14 +170,20 @@ export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction
     }
   }
 
-  #admit(settings: Settings, body: Body, headers: HeaderSource, context: Context): Promise<Reply> {
+  #admit(settings: Settings, body: Body, headers: HeaderSource, context: Context, tags?: Uint8Array): Promise<Reply> {
     const { keys, envelope, typeField, livemode, organization } = settings;
     const bytes = bytesOf(body);
     checkSize(bytes.length, settings.maxBodyBytes);
     const now = keys.now();
     const [id, timestamp, signature] = readHeaders(headers);
+    const { keyring } = keys;
+    if (!tags && hostShouldHash(keyring, bytes)) {
+      return hostTags(keyring, bytes, id, timestamp, signature, now)
+        .then((computed) => this.#admit(settings, bytes, headers, context, computed))
+        .catch((thrown) => this.#refuse(classify(thrown), headers, settings));
+    }
     const { patterns } = this.#routes;
-    const route = keys.keyring.admit(
+    const route = keyring.admit(
       bytes,
       id,
       timestamp,
@@ -187,6 +194,7 @@ export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction
       typeField,
       livemode,
       organization,
+      tags,
     );
     const event = { id: id.trim(), namespace: settings.namespace, body: bytes, context };
     return this.#take(settings, route, event, true)
