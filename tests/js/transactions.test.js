@@ -70,18 +70,15 @@ describe.each(STORES.filter((kind) => isPostgres(kind) || isSqlite(kind)))("%s",
     expect([await transacting.send(held), await db.payments(held)]).toEqual(["handled", 1]);
   });
 
-  test("tx refuses work once the handler has ended", async () => {
-    const kept = [];
-    const [{ send }, id] = [
-      receiving(
-        db.store,
-        payThen((tx) => kept.push(tx)),
-      ),
-      randomUUID(),
-    ];
+  test("tx refuses work once the handler has ended, and reports it", async () => {
+    const [kept, id] = [[], randomUUID()];
+    const { send, said } = receiving(
+      db.store,
+      payThen((tx) => kept.push(tx)),
+    );
     await send(id);
     await expect(async () => db.insert(kept[0], id)).rejects.toThrow();
-    expect(await db.payments(id)).toBe(1);
+    expect([await db.payments(id), said()]).toEqual([1, expect.stringContaining("after its transaction ended")]);
   });
 
   if (isSqlite(kind)) {
@@ -164,6 +161,15 @@ describe.each(STORES.filter((kind) => isPostgres(kind) || isSqlite(kind)))("%s",
     expect(new Set(await Promise.all(ids.map(send)))).toEqual(new Set(["handled"]));
     expect(new Set(await Promise.all(ids.map(db.payments)))).toEqual(new Set([1]));
   });
+
+  // On `pg` a query runs whether it is awaited or not.
+  if (kind !== "pg") {
+    test("a write whose await was forgotten is not acknowledged", async () => {
+      const build = kind === "kysely" ? (tx, event) => tx.insertInto("payments").values({ event }) : db.insert;
+      const forgetful = (event, { tx }) => void build(tx, event.id);
+      expect((await expectOneRowOnlyAfterRetry(forgetful)).said()).toContain("never ran it");
+    });
+  }
 
   if (kind === "prisma") {
     test("Prisma's own five seconds do not cut a handler short", async () => {

@@ -90,7 +90,9 @@ export class Attempt {
       case "release":
         return store[action]?.(this.#claim);
       case "begin":
-        return (this.#job.transactions as Transactions).begin(this.#claim, leaseMillis);
+        return (this.#job.transactions as Transactions).begin(this.#claim, leaseMillis, () =>
+          (this.#delivery as ClaimedDelivery).refuseLateWork(),
+        );
       case "handle":
         this.#delivery = new ClaimedDelivery(this.#settings, this.#claim, this.#job, this.#transaction);
         return this.#delivery.handle();

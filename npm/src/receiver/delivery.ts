@@ -86,6 +86,8 @@ export class ClaimedDelivery implements TransactionalDelivery {
   /** Whether the handler's own transaction decides if the event is done. */
   #isEnlisted = false;
   #isOver = false;
+  /** From its return until work that it left behind has been reported. */
+  #hasReturned = false;
   #completion: Completion | undefined;
 
   constructor(settings: Settings, claim: Claim, job: Job, transaction?: OpenTransaction) {
@@ -156,6 +158,7 @@ export class ClaimedDelivery implements TransactionalDelivery {
   returned(result: unknown): "returned" | "enlisted" {
     this.end();
     refuseUnfinished(result);
+    this.#hasReturned = true;
     if (!this.#transaction) this.#isEnlisted ||= this.#settings.store.enlistIfOpen?.(this.#claim) ?? false;
     return this.#isEnlisted ? "enlisted" : "returned";
   }
@@ -169,6 +172,14 @@ export class ClaimedDelivery implements TransactionalDelivery {
   /** @internal */
   end(): void {
     this.#isOver = true;
+  }
+
+  /** @internal After a return the event is done without this work, which a `catch` of the handler's could hide. */
+  refuseLateWork(): never {
+    const error = coded(FAULTS.transaction_over);
+    if (this.#hasReturned) this.#report(error);
+    this.#hasReturned = false;
+    throw error;
   }
 
   #enlist(): void {

@@ -1,20 +1,19 @@
-import { coded } from "../errors.js";
-import { FAULTS } from "../generated/rules.js";
-
 type Method = (...args: unknown[]) => unknown;
 
+/** Throws, and tells the app's owner. */
+export type Refuse = () => never;
+
 /**
- * A client whose calls throw unless allowed. A handler may leave work running, as when one branch of
- * a `Promise.all` fails: its next statement would commit alone, or join another event's transaction.
+ * A client whose calls are refused unless allowed. A handler may leave work running, as when one branch
+ * of a `Promise.all` fails: its next statement would commit alone, or join another event's transaction.
  */
 export function guarded<Client extends object>(
   client: Client,
   isAllowed: (method: string | symbol | undefined, args: unknown[]) => boolean,
+  refuse: Refuse,
 ): Client {
-  const callAs = (name?: string | symbol) => (method: object, _: unknown, args: unknown[]) => {
-    if (!isAllowed(name, args)) throw coded(FAULTS.transaction_over);
-    return Reflect.apply(method as Method, client, args);
-  };
+  const callAs = (name?: string | symbol) => (method: object, _: unknown, args: unknown[]) =>
+    isAllowed(name, args) ? Reflect.apply(method as Method, client, args) : refuse();
   return new Proxy<Client>(client, {
     apply: callAs(),
     get(_, name) {

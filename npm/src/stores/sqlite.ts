@@ -2,7 +2,7 @@ import { coded, invalidOption } from "../errors.js";
 import { SQLITE_INBOX } from "../generated/inbox.js";
 import { FAULTS, SQLITE } from "../generated/rules.js";
 import type { InboxTable } from "../inbox/table.js";
-import { guarded } from "./guard.js";
+import { guarded, type Refuse } from "./guard.js";
 import {
   explainEnlistFailure,
   type Parameter,
@@ -93,12 +93,12 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
 
   transactions(): Transactions<Client> {
     // Not a promise, which would let other code run between the `BEGIN` and the handler.
-    const begin = (claim: Claim) => ({
+    const begin = (claim: Claim, _lease: number, refuse: Refuse) => ({
       // biome-ignore lint/suspicious/noThenProperty: it is awaited
       then: (proceed: (answer: unknown) => void, fail: (error: unknown) => void) =>
         this.withTables(async () => {
           if (this.isSweepDue()) await this.sweep();
-          await this.#whenFree(() => proceed(this.#begin(claim)));
+          await this.#whenFree(() => proceed(this.#begin(claim, refuse)));
         }).catch(fail),
     });
     return { begin, isSync: true, count: { underWay: 0 } } as Transactions<Client>;
@@ -120,7 +120,7 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
     });
   }
 
-  #begin(claim: Claim): ClaimState | OpenTransaction<Client> {
+  #begin(claim: Claim, refuse: Refuse): ClaimState | OpenTransaction<Client> {
     const stateOf = (statement: string) =>
       this.#executeNow(...this.bind(statement, { ...claim, millis: this.retentionMillis }))[0]?.state;
     let isOpen = true;
@@ -144,7 +144,7 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
     } finally {
       if (!isTaken) rollback();
     }
-    return { tx: guarded(this.#client, () => isOpen), commit, rollback, abandon: rollback };
+    return { tx: guarded(this.#client, () => isOpen, refuse), commit, rollback, abandon: rollback };
   }
 
   async #whenFree<Result>(work: () => Result): Promise<Result> {

@@ -31,8 +31,12 @@ export interface OpenTransaction<Transaction = unknown> {
 
 /** How a store runs handlers that have `transaction: true`. */
 export interface Transactions<Transaction = unknown> {
-  /** Opens a transaction and takes the id in it. If the id is not free, none stays open. */
-  begin(claim: Claim, leaseMillis: number): Awaitable<OpenTransaction<Transaction> | "in_progress" | "done">;
+  /** Opens a transaction and takes the id in it. If the id is not free, none stays open. `refuse` is for work on `tx` once it has ended. */
+  begin(
+    claim: Claim,
+    leaseMillis: number,
+    refuse: () => never,
+  ): Awaitable<OpenTransaction<Transaction> | "in_progress" | "done">;
   /** Whether nothing may be awaited inside one. */
   readonly isSync: boolean;
   /** Kept by the receiver, for each pool. */

@@ -1,5 +1,7 @@
 import type { Listen } from "../../inbox/table.js";
+import type { Refuse } from "../guard.js";
 import type { Query, Row } from "../sql.js";
+import { UnrunWrites } from "./unrun-writes.js";
 
 /** Runs statements on a pool, or in a transaction. */
 export interface Connection {
@@ -17,7 +19,7 @@ export interface Driver extends Connection {
   /** On a connection of its own, where the library can. */
   listen?: Listen | undefined;
   /** Missing if the client is one connection, or has no interactive transactions. */
-  open?: ((leaseMillis: number) => Promise<Session>) | undefined;
+  open?: ((refuse: Refuse, leaseMillis: number) => Promise<Session>) | undefined;
 }
 
 /** An open transaction. However it ends, its connection goes back to the pool. */
@@ -40,13 +42,14 @@ interface Lent extends Connection {
 /** A session from a library that runs a transaction as a callback, which stays pending until the session ends. */
 export function holdOpen<Transaction>(
   transact: (body: (transaction: Transaction) => Promise<void>) => PromiseLike<unknown>,
-  adapt: (transaction: Transaction, isOpen: () => boolean) => Lent,
+  adapt: (transaction: Transaction, isOpen: () => boolean, writes: UnrunWrites) => Lent,
 ): Promise<Session> {
   return new Promise((opened, failed) => {
     let isOpen = true;
     const body = (transaction: Transaction) =>
       new Promise<void>((letCommit, letRollBack) => {
-        const lent = adapt(transaction, () => isOpen);
+        const writes = new UnrunWrites();
+        const lent = adapt(transaction, () => isOpen, writes);
         const rollback = async () => {
           isOpen = false;
           letRollBack(new Error("rolled back"));
@@ -56,7 +59,10 @@ export function holdOpen<Transaction>(
           // The library gave up on it, as when its connection broke.
           if (!isOpen) await ended;
           isOpen = false;
-          await lent.query(...last).then(() => letCommit(), letRollBack);
+          await lent
+            .query(...last)
+            .then(() => letCommit(writes.refuse()))
+            .catch(letRollBack);
           await ended;
         };
         const abandon = () => {

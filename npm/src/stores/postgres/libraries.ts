@@ -3,10 +3,12 @@
 import { INBOX } from "../../generated/inbox.js";
 import { POOL_TIMEOUT_MILLIS } from "../../generated/rules.js";
 import type { Listen } from "../../inbox/table.js";
-import { guarded } from "../guard.js";
+import { guarded, type Refuse } from "../guard.js";
 import type { Foreign } from "../store.js";
 import { type Driver, holdOpen } from "./driver.js";
 import { ignoreBreak, isInTransaction, pgDriver, rowsOf } from "./pg.js";
+
+const WRITES = /^\s*(insert|update|delete|create|upsert|\$executeRaw)/i;
 
 export function driverOf(client: Foreign): Driver | undefined {
   if (typeof client?.$queryRawUnsafe === "function") return prisma(client);
@@ -19,10 +21,14 @@ export function driverOf(client: Foreign): Driver | undefined {
 }
 
 function postgresJs(sql: Foreign): Driver {
-  const open = () =>
+  const open = (refuse: Refuse) =>
     holdOpen<Foreign>(
       (body) => sql.begin(body),
-      (transaction, isOpen) => ({ ...postgresJs(transaction), tx: guarded(transaction, isOpen) }),
+      (transaction, isOpen, writes) => {
+        const apply = (tag: Foreign, _: unknown, args: Foreign[]) =>
+          WRITES.test(args[0]?.raw?.[0]) ? writes.untilUsed(tag(...args)) : tag(...args);
+        return { ...postgresJs(transaction), tx: new Proxy(guarded(transaction, isOpen, refuse), { apply }) };
+      },
     );
   const listen: Listen = (onEvent, onState) => {
     // The worker polls if this fails, and reports a database that is down.
@@ -36,18 +42,25 @@ function postgresJs(sql: Foreign): Driver {
 
 function drizzle(db: Foreign): Driver | undefined {
   const underneath = driverOf(db.session.client);
-  const adapt = (tx: Foreign, isOpen: () => boolean) => {
-    const { client } = tx.session;
-    if (client.on && !client.listeners("error").includes(ignoreBreak)) client.on("error", ignoreBreak);
-    // On `pg`, Drizzle ends the transaction through the client that the handler uses.
-    const isEnding = (method: unknown, [query]: Foreign[]) =>
-      method === "release" || /^(commit|rollback)$/.test(query?.text);
-    tx.session.client = guarded(client, (...call) => (isOpen() && isInTransaction(client)) || isEnding(...call));
-    return { ...(driverOf(client) as Driver), tx, sever: () => client.connection?.stream.destroy() };
-  };
-  return (
-    underneath && { ...underneath, open: underneath.open && (() => holdOpen((body) => db.transaction(body), adapt)) }
-  );
+  const open = (refuse: Refuse) =>
+    holdOpen<Foreign>(
+      (body) => db.transaction(body),
+      (tx, isOpen, writes) => {
+        const { client } = tx.session;
+        if (client.on && !client.listeners("error").includes(ignoreBreak)) client.on("error", ignoreBreak);
+        const isAllowed = (method: unknown, [query]: Foreign[]) => {
+          writes.ran(/^with/i.test(query?.text ?? query));
+          // On `pg`, Drizzle ends the transaction through the client that the handler uses.
+          return (
+            (isOpen() && isInTransaction(client)) || method === "release" || /^(commit|rollback)$/.test(query?.text)
+          );
+        };
+        tx.session.client = guarded(client, isAllowed, refuse);
+        writes.countBuilders(tx, ["insert", "update", "delete"]);
+        return { ...(driverOf(client) as Driver), tx, sever: () => client.connection?.stream.destroy() };
+      },
+    );
+  return underneath && { ...underneath, open: underneath.open && open };
 }
 
 function kysely(db: Foreign): Driver {
@@ -56,20 +69,40 @@ function kysely(db: Foreign): Driver {
     return (await db.withoutPlugins().executeQuery({ sql, parameters, query: node, queryId: { queryId: "lacre" } }))
       .rows;
   };
-  const adapt = (transaction: Foreign, isOpen: () => boolean) => {
-    const plugin = { transformQuery: ({ node }: Foreign) => node, transformResult: ({ result }: Foreign) => result };
-    const guard = guarded(plugin, (method) => method === "transformResult" || isOpen());
-    return { ...kysely(transaction), tx: transaction.withPlugin(guard) };
-  };
-  const open = () => holdOpen((body) => db.transaction().execute(body), adapt);
+  const open = (refuse: Refuse) =>
+    holdOpen<Foreign>(
+      (body) => db.transaction().execute(body),
+      (transaction, isOpen, writes) => {
+        const tx = transaction.withPlugin({
+          transformQuery({ node }: Foreign) {
+            writes.ran(Boolean(node.with));
+            return isOpen() ? node : refuse();
+          },
+          transformResult: ({ result }: Foreign) => result,
+        });
+        writes.countBuilders(tx, ["insertInto", "updateTable", "deleteFrom"]);
+        return { ...kysely(transaction), tx };
+      },
+    );
   return { client: db, query, open: db.isTransaction ? undefined : open };
 }
 
 function prisma(client: Foreign): Driver {
-  const open = (timeout: number) =>
+  const open = (refuse: Refuse, timeout: number) =>
     holdOpen<Foreign>(
       (body) => client.$transaction(body, { timeout, maxWait: POOL_TIMEOUT_MILLIS }),
-      (tx) => ({ ...prisma(tx), tx }),
+      (transaction, isOpen, writes) => {
+        // The transaction and each of its models.
+        const watched = (owner: Foreign): unknown =>
+          new Proxy(guarded(owner, isOpen, refuse), {
+            get(guard, name) {
+              if (typeof name === "string" && owner[name]?.findMany) return watched(owner[name]);
+              if (!WRITES.test(String(name)) || typeof owner[name] !== "function") return guard[name];
+              return (...args: unknown[]) => writes.untilUsed(guard[name](...args));
+            },
+          });
+        return { ...prisma(transaction), tx: watched(transaction) };
+      },
     );
   const query: Driver["query"] = async (sql, parameters) => client.$queryRawUnsafe(sql, ...parameters);
   return { client, query, open: client.$connect ? open : undefined };

@@ -2,7 +2,7 @@
 
 import { INBOX } from "../../generated/inbox.js";
 import type { Listen } from "../../inbox/table.js";
-import { guarded } from "../guard.js";
+import { guarded, type Refuse } from "../guard.js";
 import type { Parameter, Query, Row } from "../sql.js";
 import type { Foreign } from "../store.js";
 import type { Connection, Driver, Session } from "./driver.js";
@@ -11,7 +11,7 @@ const RECONNECT_MILLIS = 1000;
 
 export function pgDriver(client: Foreign): Driver {
   if (!("totalCount" in client)) return { ...pgConnection(client), client };
-  const open = async () => pgSession(await client.connect());
+  const open = async (refuse: Refuse) => pgSession(await client.connect(), refuse);
   return { ...pgConnection(client), client, open, connections: client.options.max, listen: listener(client) };
 }
 
@@ -75,7 +75,7 @@ export function isInTransaction(client: Foreign): boolean {
 export function ignoreBreak(): void {}
 
 /** `BEGIN` and `COMMIT` each travel with a statement of lacre's. */
-function pgSession(client: Foreign): Session {
+function pgSession(client: Foreign, refuse: Refuse): Session {
   const { query, script } = pgConnection(client) as { [Name in keyof Connection]-?: NonNullable<Connection[Name]> };
   const opening: Query[] = [["BEGIN;", []]];
   let isOpen = true;
@@ -92,7 +92,7 @@ function pgSession(client: Foreign): Session {
     );
   };
   return {
-    tx: guarded(client, (method) => isOpen && method !== "release" && isInTransaction(client)),
+    tx: guarded(client, (method) => isOpen && method !== "release" && isInTransaction(client), refuse),
     query,
     script: (queries) => script([...opening.splice(0), ...queries]),
     commit(last) {

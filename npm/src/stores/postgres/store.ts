@@ -58,10 +58,10 @@ export class PostgresStore<Client extends PostgresClient = Foreign> extends SqlS
           "cannot give each event a transaction. On Neon, use its Pool.",
       );
     }
-    const begin = (claim: Claim, lease: number) =>
+    const begin = (claim: Claim, lease: number, refuse: () => never) =>
       this.withTables(async () => {
         if (this.isSweepDue()) await this.sweep();
-        return this.#take(await open(lease), {
+        return this.#take(await open(refuse, lease), {
           ...claim,
           millis: this.retentionMillis,
           lease: lease + DATABASE_GRACE_MILLIS,
