@@ -12,7 +12,6 @@ from lacre._errors import WebhookError, WebhookPayloadError, fault, invalid_opti
 from lacre._generated.rules import CHALLENGE_RESPONSE_HEADER, REPLIES
 from lacre._inbox.client import Client, table_to_watch
 from lacre._inbox.intake import Intake
-from lacre._notices import Notices
 from lacre._options_function import OptionsFunction, OptionsSource
 from lacre._reply import Reply, reply_for
 from lacre._routes import Routes
@@ -42,7 +41,6 @@ class BaseReceiver(TypedRoutes):
         self._fixed = None if callable(secret) else Settings({"secret": secret, **options}, is_async)
         self._routes = Routes(is_async, self._fixed)
         self._source = OptionsSource(secret, self._routes, is_async)
-        self._notices = Notices()
 
     if not TYPE_CHECKING:
 
@@ -96,7 +94,7 @@ class BaseReceiver(TypedRoutes):
         if settings.inbox:
             return Intake(self._inbox_client(settings), id, body, is_signed)
         if isinstance(route, str):
-            self._notices.unhandled(route)
+            self._routes.notices.unhandled(route)
             return None
         return self._attempt(settings, self._routes.handlers[route], id, body, request)
 
@@ -122,7 +120,7 @@ class BaseReceiver(TypedRoutes):
                 on_error, error, ErrorDetail(error.code, id if isinstance(error, WebhookPayloadError) else None)
             )
         elif id is not None:
-            await self._notices.refused(on_error, error)
+            await self._routes.notices.refused(on_error, error)
         return reply_for(error.code)
 
     async def _require_settings(self, request: Any) -> Settings:

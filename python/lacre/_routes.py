@@ -6,6 +6,7 @@ from typing import Any
 from lacre._core import Router, check_listed
 from lacre._errors import WebhookError, invalid_option
 from lacre._handler import Handler
+from lacre._notices import Notices
 from lacre._settings import Settings
 
 
@@ -15,6 +16,7 @@ class Routes:
         self.router = Router()
         self.handlers: list[Handler] = []
         """In the order of the router's patterns."""
+        self.notices = Notices()
         self._is_async = is_async
         self._settings = settings
         self._near_miss: WebhookError | None = None

@@ -179,6 +179,15 @@ describe.each(STORES.filter((kind) => !kind.includes("redis")))("%s", (kind) => 
   });
 });
 
+test("a worker logs a type that only the server has a handler for", async () => {
+  const store = new MemoryStore();
+  const [server, worker] = ["refund.*", "invoice.*"].map((on) => receiving(store, () => {}, { on, namespace: "shop" }));
+  console.warn.mockClear();
+  for (let times = 0; times < 2; times++) await server.send(sampleEvent("refund.created"));
+  expect((await worker.receiver.drain()).unhandled).toBe(2);
+  expect(console.warn.mock.calls).toEqual([[expect.any(String), expect.stringContaining('"refund.created"')]]);
+});
+
 test("with the store down the reply is 503, and a drain throws", async () => {
   const pool = await pgPool({ connectionString: `postgres://127.0.0.1:${await freePort()}/none` });
   const { receiver, send, reports } = receiving(new PostgresStore(pool), () => {});

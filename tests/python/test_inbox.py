@@ -301,3 +301,14 @@ def test_a_mistake_is_refused_by_name():
             mistake()
     plain, errors = receiving(lambda _, delivery: delivery.latest())
     assert (plain.handle(*signed()).status, "Turn the inbox option on" in str(errors[0])) == (500, True)
+
+
+async def test_a_worker_logs_a_type_that_only_the_server_has_a_handler_for(caplog):
+    store = lacre.MemoryStore()
+    server, worker = (lacre.Receiver(SECRET, store=store, inbox=True) for _ in range(2))
+    server.on("refund.*")(print)
+    worker.on("invoice.*")(print)
+    for _ in range(2):
+        server.dispatch(lacre.testing.sample_event("refund.created"))
+    assert (await in_thread(worker.drain)).unhandled == 2
+    assert caplog.text.count('"refund.created"') == 1

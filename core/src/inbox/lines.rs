@@ -103,6 +103,7 @@ impl LineWorker {
                 push_line(line, &[&"run", &job, &route, &run.namespace, &run.id, &run.token, &run.attempt, &run.body]);
             }
             Action::Report { namespace, id, error } => push_line(line, &[&"report", &namespace, &id, &error]),
+            Action::Unhandled(event_type) => push_line(line, &[&"unhandled", &event_type]),
             Action::Wait { millis } => push_line(line, &[&"wait", &millis]),
             Action::End { counts, is_unavailable } => {
                 let mut json = Object::new();

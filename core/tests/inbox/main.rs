@@ -67,6 +67,7 @@ impl Host {
                 }
                 Action::Run(run) => started.push(run),
                 Action::Report { error, .. } => self.reports.push(error.code().as_str()),
+                Action::Unhandled(_) => {}
                 Action::Wait { .. } => return started,
                 Action::End { counts, is_unavailable } => {
                     self.ended = Some((counts, is_unavailable));

@@ -119,6 +119,7 @@ export class Worker {
       if (action === "query") this.#query(fields[0] as InboxOperation, fields[1]);
       else if (action === "run") this.#start(fields);
       else if (action === "report") this.#report(coded(fields[2]), { namespace: fields[0], id: fields[1] });
+      else if (action === "unhandled") this.#routes.notices.unhandled(fields[0]);
       else if (action === "wait") await this.#wait(Number(fields[0]));
       else if (fields[1] && this.#shift === "drain") throw this.#storeError;
       else return JSON.parse(fields[0]);

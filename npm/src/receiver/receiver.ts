@@ -20,7 +20,6 @@ import { Attempt } from "./attempt.js";
 import { type CatchUpOptions, type CatchUpResult, catchUp } from "./catch-up.js";
 import type { AuthenticEvent, Context, Delivery, TransactionalDelivery } from "./delivery.js";
 import type { Incoming } from "./incoming.js";
-import { Notices } from "./notices.js";
 import { type OptionsFunction, OptionsSource } from "./options-source.js";
 import { type Outcome, type Reply, replyFor } from "./reply.js";
 import { logError, report } from "./report.js";
@@ -46,7 +45,6 @@ export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction
   /** The events that were stored with the option `inbox`. */
   readonly inbox: Inbox<Env> = new Inbox((context) => this.#source.require(contextOf(context)));
   readonly #routes = new Routes();
-  readonly #notices = new Notices();
   readonly #source: OptionsSource;
 
   constructor(options: ReceiverOptions<Checked, Transaction> | OptionsFunction<Env, Checked, Transaction>) {
@@ -227,7 +225,7 @@ export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction
 
   #take(settings: Settings, route: Route, event: AuthenticEvent & { body: Uint8Array }, isSigned: boolean): Taking {
     // An inbox's handlers may all be in another program.
-    if (typeof route === "string" && (!settings.inbox || this.#routes.patterns)) this.#notices.unhandled(route);
+    if (typeof route === "string" && (!settings.inbox || this.#routes.patterns)) this.#routes.notices.unhandled(route);
     if (!settings.inbox) {
       return typeof route === "string" ? UNHANDLED : new Attempt(settings, this.#routes.job(settings, route, event));
     }
@@ -262,7 +260,7 @@ export class Receiver<Env = Foreign, Checked extends boolean = true, Transaction
       const id = error instanceof WebhookPayloadError ? readHeaders(headers)[0].trim() : undefined;
       await report(onError, error, id === undefined ? { code } : { code, id });
     } else if (code !== "header_missing" && readHeaders(headers).every(Boolean)) {
-      await this.#notices.refused(onError, error as WebhookError);
+      await this.#routes.notices.refused(onError, error as WebhookError);
     }
     return replyFor(code);
   }

@@ -3,6 +3,7 @@ import { HotReload } from "../adapters/hot-reload.js";
 import { callCore, invalidOption } from "../errors.js";
 import { checkOptions } from "../options.js";
 import type { AuthenticEvent, Job } from "./delivery.js";
+import { Notices } from "./notices.js";
 import { SYNC_ONLY } from "./results.js";
 import type { Settings } from "./settings.js";
 
@@ -25,6 +26,7 @@ interface Entry {
 export class Routes {
   /** As the core takes them; it answers with an index. */
   patterns = "";
+  readonly notices = new Notices();
   readonly #entries: Entry[] = [];
   readonly #hotReload = new HotReload();
 

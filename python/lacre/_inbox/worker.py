@@ -69,6 +69,7 @@ class Worker(ABC):
         retry, concurrency, retention = settings.inbox or (None, None, None)
         self._core = InboxWorker(retry, concurrency, retention, seconds, json.dumps(duty))
         self._client = client
+        self._notices = routes.notices
         self._request = request
         self._drains = drains
         self._store_error: WebhookError | None = None
@@ -113,6 +114,8 @@ class Worker(ABC):
                 self._start(self._query(*fields))
             elif action == "wait":
                 await self._wait(min(float(fields[0]) / 1000, _SIGNAL_SECONDS))
+            elif action == "unhandled":
+                self._notices.unhandled(fields[0])
             elif action == "report":
                 await self._report(coded(fields[2]), fields[1] or None, fields[0])
             elif len(fields) > 1 and self._drains and self._store_error:

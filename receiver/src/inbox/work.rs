@@ -73,6 +73,7 @@ impl Receiver {
                 Action::Report { id, error, .. } => {
                     (settings.on_error)(Failure { code: error.code(), id: Some(&id), error: &error });
                 }
+                Action::Unhandled(event_type) => settings.notices.unhandled(&event_type),
                 Action::End { is_unavailable: true, .. } => {
                     return Err(last_error.unwrap_or_else(|| because(Fault::StoreUnavailable, None)));
                 }

@@ -20,6 +20,8 @@ pub enum Action {
         /// What happened to it.
         error: Error,
     },
+    /// Log this type, unless it was before: its events stay in the inbox, unhandled.
+    Unhandled(String),
     /// Sleep, until this has passed or there is something to tell the worker.
     Wait {
         /// At least 1.

@@ -4,7 +4,7 @@ use core::mem;
 
 use super::lane::{self, Crash, Hold, Job, Lane};
 use super::results::Event;
-use super::{Isolation, PASSED_OVER_MILLIS, START_WITHIN_MILLIS, Worker};
+use super::{Action, Isolation, PASSED_OVER_MILLIS, START_WITHIN_MILLIS, Worker};
 use crate::inbox::filter::type_filter;
 use crate::inbox::wire::{fields, lines, number};
 use crate::inbox::{Operation, queued_line};
@@ -89,6 +89,14 @@ impl Worker {
     fn read_loaded(&mut self, answer: &str, now: u64) {
         let mut lanes = mem::take(&mut self.loading);
         lane::load(&mut lanes, answer, &|event_type| self.route(event_type));
+        // Whoever stored such an event may have its handler, and so have said nothing.
+        if lanes.iter().flat_map(|lane| &lane.waiting).any(|job| job.is_loaded && job.route.is_none()) {
+            for [kind, _, _, _, _, event_type, ..] in lines(answer).map(fields) {
+                if kind == "event" && self.route(event_type).is_none() {
+                    self.results.reports.push(Action::Unhandled(event_type.into()));
+                }
+            }
+        }
         for mut lane in lanes {
             lane.waiting.retain(|job| {
                 let event = match job {

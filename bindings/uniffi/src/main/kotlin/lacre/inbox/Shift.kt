@@ -63,6 +63,7 @@ internal class Shift(
                 "query" -> query(fields[1], fields[2])
                 "run" -> start(fields.drop(1))
                 "report" -> report(coded(fields[3]), fields[2], fields[1])
+                "unhandled" -> settings.reporter.unhandled(fields[1])
                 "wait" -> await(fields[1].toLongOrNull() ?: Long.MAX_VALUE)
                 else -> {
                     storeError?.let { if (drains && "unavailable" in fields) throw it }
