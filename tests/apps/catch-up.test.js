@@ -159,9 +159,15 @@ const RATIONED_WORKER = `
 
   function rationed(database) {
     let left = 50;
-    const spend = (query) => (left-- > 0 ? query() : Promise.reject(new Error("Too many API requests")));
-    const wrap = (statement) => ({ bind: (...values) => wrap(statement.bind(...values)), first: () => spend(() => statement.first()) });
-    return { prepare: (sql) => wrap(database.prepare(sql)) };
+    const spend = (query, cost = 1) => ((left -= cost) >= 0 ? query() : Promise.reject(new Error("Too many API requests")));
+    const wrap = (statement) => ({
+      statement,
+      bind: (...values) => wrap(statement.bind(...values)),
+      first: () => spend(() => statement.first()),
+      all: () => spend(() => statement.all()),
+    });
+    const batch = (list) => spend(() => database.batch(list.map(({ statement }) => statement)), list.length);
+    return { prepare: (sql) => wrap(database.prepare(sql)), batch };
   }
 
   export default {
