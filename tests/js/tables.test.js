@@ -3,12 +3,11 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
-import Database from "better-sqlite3";
 import { PostgresStore, postgresSchema, Receiver, SQLiteStore } from "lacre";
 import { sampleEvent } from "lacre/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { secret } from "./support/fixtures.js";
-import { pgPool, STORES } from "./support/stores.js";
+import { isSqlite, openStore, pgPool, STORES } from "./support/stores.js";
 
 /** A new process's receiver, as far as lacre can tell. */
 function receiving(store, transaction = false) {
@@ -21,16 +20,18 @@ function receiving(store, transaction = false) {
     );
 }
 
-test("a SQLite table that vanishes is reported, and not made again", async () => {
-  const database = new Database(":memory:");
-  await receiving(new SQLiteStore(database))("evt_1");
-  database.exec("DROP TABLE lacre_claims");
-  for (const transaction of [false, true]) {
-    expect(await receiving(new SQLiteStore(database), transaction)("evt_1")).toContain(
-      "was dropped while this process ran",
-    );
-  }
-});
+for (const kind of STORES.filter(isSqlite)) {
+  test(`on ${kind}, a table that vanishes is reported, and not made again`, async () => {
+    const { client: database } = await openStore[kind]({}, ":memory:");
+    await receiving(new SQLiteStore(database))("evt_1");
+    database.exec("DROP TABLE lacre_claims");
+    for (const transaction of [false, true]) {
+      expect(await receiving(new SQLiteStore(database), transaction)("evt_1")).toContain(
+        "was dropped while this process ran",
+      );
+    }
+  });
+}
 
 if (STORES.includes("pg")) {
   const sections = readFileSync("fixtures/claims-1.postgres.sql", "utf8").split("-- name: ").slice(1);

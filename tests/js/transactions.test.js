@@ -188,21 +188,23 @@ describe.each(STORES.filter((kind) => isPostgres(kind) || isSqlite(kind)))("%s",
   }
 });
 
-test("Drizzle on SQLite is taken as it is", async () => {
-  const [{ client, payments }, { sqliteTable, text }] = [
-    await openStore["better-sqlite3"]({}, ":memory:"),
-    await import("drizzle-orm/sqlite-core"),
-  ];
-  const db = (await import("drizzle-orm/better-sqlite3")).drizzle(client);
-  const insert = (tx, { id }) => tx.insert(sqliteTable("payments", { event: text() })).values({ event: id });
-  const own = (event, { complete }) => db.transaction((tx) => complete(tx, insert(tx, event).run()));
-  const outcomes = [
-    await receiving(new SQLiteStore(db), (event, { tx }) => insert(tx, event)).send("evt_1"),
-    await receiving(new SQLiteStore(db), (event, { tx }) => insert(tx, event).run()).send("evt_1"),
-    await receiving(new SQLiteStore(db), own, { transaction: false }).send("evt_2"),
-  ];
-  expect([outcomes, payments("evt_1"), payments("evt_2")]).toEqual([["handler_failed", "handled", "handled"], 1, 1]);
-});
+if (STORES.includes("better-sqlite3")) {
+  test("Drizzle on SQLite is taken as it is", async () => {
+    const [{ client, payments }, { sqliteTable, text }] = [
+      await openStore["better-sqlite3"]({}, ":memory:"),
+      await import("drizzle-orm/sqlite-core"),
+    ];
+    const db = (await import("drizzle-orm/better-sqlite3")).drizzle(client);
+    const insert = (tx, { id }) => tx.insert(sqliteTable("payments", { event: text() })).values({ event: id });
+    const own = (event, { complete }) => db.transaction((tx) => complete(tx, insert(tx, event).run()));
+    const outcomes = [
+      await receiving(new SQLiteStore(db), (event, { tx }) => insert(tx, event)).send("evt_1"),
+      await receiving(new SQLiteStore(db), (event, { tx }) => insert(tx, event).run()).send("evt_1"),
+      await receiving(new SQLiteStore(db), own, { transaction: false }).send("evt_2"),
+    ];
+    expect([outcomes, payments("evt_1"), payments("evt_2")]).toEqual([["handler_failed", "handled", "handled"], 1, 1]);
+  });
+}
 
 test("a store that cannot give each event a transaction refuses the option, with the cure", async () => {
   const [{ Client }, { drizzle }] = [(await import("pg")).default, await import("drizzle-orm/node-postgres")];
