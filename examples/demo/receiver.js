@@ -6,7 +6,7 @@ let isWarehouseUp = false;
 const receiver = new Receiver({
   secret: process.env.WEBHOOK_SECRET,
   store: new MemoryStore(),
-  onError: (error) => console.log(`   Express | handler failed: ${error.message}`),
+  onError: (_, { code }) => console.log(`   Express | reported ${code}`),
 })
   .on("payment.intent.succeeded", ({ data }) => console.log(`   Express | paid ${data.object.amount} centavos`))
   .on("invoice.paid", ({ data }) => {

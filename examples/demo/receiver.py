@@ -6,7 +6,11 @@ from werkzeug.serving import make_server
 
 import lacre
 
-receiver = lacre.Receiver(os.environ["WEBHOOK_SECRET"], store=lacre.MemoryStore())
+receiver = lacre.Receiver(
+    os.environ["WEBHOOK_SECRET"],
+    store=lacre.MemoryStore(),
+    on_error=lambda _, detail: print(f"   Flask   | reported {detail.code}", flush=True),
+)
 
 
 @receiver.on("payment.intent.succeeded")

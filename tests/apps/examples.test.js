@@ -95,7 +95,7 @@ test("the Worker marks an order paid once, and an older event does not undo it",
   expect((await post(worker.url, signed(older))).headers.get("lacre-outcome")).toBe("queued");
   expect((await fetch(`${worker.url}/cdn-cgi/handler/scheduled`)).status).toBe(200);
   const query =
-    "SELECT status, centavos, (SELECT count(*) FROM lacre_inbox_queue WHERE due_at) AS pending FROM orders JOIN takings USING (payment_intent)";
+    "SELECT status, centavos, (SELECT count(*) FROM lacre_inbox WHERE due_at) AS pending FROM orders JOIN takings USING (payment_intent)";
   await eventually(async () => {
     const rows = await run("npx", ["wrangler", "d1", "execute", "DB", "--local", "--json", "--command", query], {
       cwd,
