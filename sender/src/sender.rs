@@ -17,8 +17,8 @@ use crate::routing::RouteCache;
 use crate::vault::Vault;
 use crate::{Database, Result, Settings};
 
-/// How many bytes of large requests are held at once.
-const LARGE_BODIES: usize = 12 * 1024 * 1024;
+/// How many bytes of large requests are held at once. They can share a commit, which small ones wait for.
+const LARGE_BODIES: usize = 4 * 1024 * 1024;
 
 /// A ledger and its delivery loop. Clones share everything.
 #[derive(Clone)]

@@ -12,6 +12,7 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use lacre::UnixTime;
 use lacre::send::Response;
+use tokio::sync::Semaphore;
 
 use super::destination::Destination;
 use super::fault::{Fault, classify};
@@ -22,6 +23,11 @@ use crate::model::attempt::KEPT_RESPONSE_BYTES;
 use crate::{Failure, Result, Settings};
 
 const MAX_RESPONSE_HEAD_BYTES: usize = 64 * 1024;
+const LARGE_PAYLOAD_BYTES: usize = 128 * 1024;
+
+/// Signing a large payload holds a runtime thread. With many ready at once, every other organization's
+/// work would queue behind them all, so they wait here instead, outside the runtime's queue.
+static LARGE_SIGNINGS: Semaphore = Semaphore::const_new(1);
 
 /// What came of an attempt.
 pub(crate) struct Exchange {
@@ -79,6 +85,10 @@ impl Transport {
         payload: Bytes,
         now: UnixTime,
     ) -> Result<Exchange, String> {
+        if payload.len() > LARGE_PAYLOAD_BYTES {
+            let _turn = LARGE_SIGNINGS.acquire().await;
+            tokio::task::yield_now().await;
+        }
         let (began, response) = (Instant::now(), Response::default());
         let mut exchange = Exchange { began: now, duration: Duration::ZERO, response, body: Vec::new(), failure: None };
         let result = tokio::time::timeout(self.timeout, self.post(to, event_id, payload, &mut exchange)).await;
