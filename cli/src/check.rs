@@ -11,7 +11,7 @@ use crate::post::{Answer, App};
 use crate::terminal::{mark, progress};
 use crate::trigger::Made;
 
-/// No real handler acts on it.
+/// A type that no real handler acts on.
 const EVENT_TYPE: &str = "lacre.check.ping";
 
 #[derive(clap::Args)]

@@ -34,7 +34,7 @@ impl Feed {
         Self { source, filter, overlap, earliest, read_to: None, seen: HashMap::new(), sent_to: HashMap::new() }
     }
 
-    /// What is there already counts as seen. What arrives while it is read does not.
+    /// Marks the events up to `newest` as seen, so that only later ones are given.
     pub async fn skip_to(&mut self, newest: UnixTime) -> Result<()> {
         self.read_to = Some(newest);
         let old = self.source.since(self.window_start()).await?.into_iter().filter(|event| event.created_at <= newest);

@@ -91,7 +91,7 @@ pub async fn run(options: Options, terminal: Terminal) -> Result<()> {
     worked.map_err(unboxed)
 }
 
-/// It would take each event for a duplicate, and call it delivered.
+/// A relay that posted to itself would take each event for a duplicate, and record it as delivered.
 fn is_own_address(to: &Url, own: std::net::SocketAddr) -> bool {
     let is_ours = |address: &std::net::SocketAddr| {
         address.port() == own.port()

@@ -158,7 +158,7 @@ impl Webhook {
     }
 }
 
-/// The configured reading has already failed, so a reading that fits here is another one.
+/// The secret as configured has already failed, so a reading of it that verifies here is the one that the sender used.
 fn secret_fault(spelling: &[u8], fits: &dyn Fn(&[u8]) -> bool) -> Option<Cause> {
     fn bare(text: &[u8]) -> &[u8] {
         text.strip_prefix(b"whsec_").unwrap_or(text)

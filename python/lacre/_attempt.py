@@ -109,7 +109,7 @@ class Attempt(ABC):
     async def _transact(self) -> str:
         transactions = self._settings.store.transactions()
         if self._claim[:2] in transactions.running:
-            # Known without a connection, which the running handlers may all hold.
+            # This process is running the event, so a copy need not wait for one of the pool's connections.
             return await self._follow("begin", "in_progress")
         self._pool_seconds = POOL_TIMEOUT_MILLIS / 1000 if transactions.under_way else STORE_SECONDS
         transactions.under_way.add(self)
@@ -126,7 +126,7 @@ class Attempt(ABC):
     async def _follow(
         self, step: str, signal: str | None = None, asked: str = "", call: Any = None, has_reply: bool = True
     ) -> str:
-        """Goes on from a step, or from its `signal`, to the table's end. `call` is one that is left of `asked`."""
+        """Follows the table from a step, or from its `signal`. `call` is an unanswered call for the action `asked`."""
         error: Exception | None = None
         while step in _STEPS:
             action, after = _STEPS[step]

@@ -6,7 +6,7 @@ from lacre._errors import invalid_option
 
 
 class Handler:
-    """A user's function, with what its signature says."""
+    """A user's function, and how to call it."""
 
     def __init__(self, pattern: str, function: Callable[..., Any], is_transactional: bool) -> None:
         if not callable(function):

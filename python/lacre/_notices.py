@@ -1,4 +1,4 @@
-"""What a receiver's owner must hear of, though not every time."""
+"""Reports that are rate-limited, or logged only once."""
 
 import json
 import logging

@@ -1,4 +1,4 @@
-"""What a handler may return that shows its work to be undone."""
+"""Return values that show that a handler did not finish its work."""
 
 from http import HTTPStatus
 from types import AsyncGeneratorType, GeneratorType
@@ -13,7 +13,7 @@ _PAIR_CURE = "Return nothing from the handler, and raise to ask for a retry."
 
 
 def check_result(result: object, handler: Handler) -> WebhookError | None:
-    """Raises if the work is undone. Gives a warning, once, of a result that would fail with another number in it."""
+    """Raises if the work is unfinished. Warns once of a pair such as `(id, 9900)`, as `(id, 500)` would fail."""
     if isinstance(result, GeneratorType | AsyncGeneratorType):
         raise invalid_option("the handler returned a generator, so none of it ran.")
     # Not an HTTP client's response, which is another server's answer.

@@ -86,7 +86,7 @@ class Alarms:
             self._wake.set()
 
     def clear(self, key: object) -> bool:
-        """False if it has rung for the last time. Either way it is not ringing now, and will not."""
+        """Cancels an alarm, and waits if it is ringing. False if it had already rung for the last time."""
         with self._lock:
             return self._set.pop(key, None) is not None
 

@@ -20,7 +20,7 @@ const MAX_CACHED: usize = 20_000;
 pub(crate) struct Target {
     pub endpoint: Endpoint,
     pub sealed: Sealed,
-    /// Stands for its organization in the memory budget.
+    /// A hash of its organization, by which the memory budget is shared out.
     pub owner: u64,
     pub destination: OnceLock<Result<Destination, Fault>>,
     pub freshness: Freshness,

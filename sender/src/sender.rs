@@ -17,7 +17,7 @@ use crate::routing::RouteCache;
 use crate::vault::Vault;
 use crate::{Database, Result, Settings};
 
-/// How many bytes of large requests are held at once. They can share a commit, which small ones wait for.
+/// How many bytes of large requests are held at once. They may all share one commit, and small publishes wait for it.
 const LARGE_BODIES: usize = 4 * 1024 * 1024;
 
 /// A ledger and its delivery loop. Clones share everything.

@@ -19,7 +19,7 @@ const FIRST_FAULT_WAIT_MILLIS: u32 = 500;
 const MAX_RETRY_AFTER_SECONDS: u32 = 300;
 const MAX_QUOTED_BYTES: usize = 300;
 
-/// A shorter one is a placeholder, whose letters any message may hold.
+/// A shorter key is a placeholder such as `test`, and is not looked for, as an ordinary message could contain it.
 const SHORTEST_KEY: usize = 8;
 
 /// An API's address and credentials.

@@ -1,4 +1,4 @@
-//! Finding what an endpoint missed, and making sure that finding nothing means that nothing was.
+//! Finding the events that an endpoint missed. An empty result that may come from a wrong key or id is an error.
 
 use alloc::string::String;
 
@@ -56,7 +56,7 @@ pub struct CatchUp {
     reaches_since: bool,
 }
 
-/// The later two are reached only while the endpoint or the list's reach is in doubt.
+/// The last two stages run only if the list has not shown that the endpoint exists and that the API reaches `since`.
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     Window,

@@ -1,4 +1,4 @@
-//! Reads what a store answers to an inbox's owner.
+//! Reads a store's answers to `list`, `erase`, `latest` and `watch`.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -16,7 +16,7 @@ const STALL_QUIET_MILLIS: u64 = 60_000;
 
 const WATCH_EVERY_MILLIS: u64 = 10_000;
 
-/// A receiver without the inbox vouches for this much of its future, and says so again if it outlasts it.
+/// A receiver without the inbox records that events up to this far ahead may bypass it, and repeats that as more come.
 const DIRECT_MILLIS: u64 = 1000;
 
 /// An event in an inbox.
@@ -105,7 +105,7 @@ pub fn latest(answer: &str) -> Option<Latest> {
         .map(|&[_, arrival, rank, _, _, body, ..]| State { rank: number(rank), arrival: number(arrival), body })
         .collect();
     let direct_until = if states.len() < rows.len() { u64::MAX } else { number(direct_until) };
-    // The page may run on far past the two ranks that count, and would look like a tie that was cut short.
+    // Only the two newest ranks count. With older ones left in, a full page would look like a tie that was cut short.
     let below = |states: &[State], bound| states.iter().map(|state| state.rank).filter(|&rank| rank < bound).max();
     let readable = states.iter().filter(|state| !state.body.is_empty()).map(|state| state.rank).max()?;
     let floor = below(&states, readable).unwrap_or(0);

@@ -64,7 +64,7 @@ impl Filter<'_> {
             Operation::Retry if self.status == Some(Status::Done) => {
                 return Err(invalid("a done event is not retried. To run it again, forget it and have it resent."));
             }
-            // Naming an event also cuts short its wait for the next attempt.
+            // A retry by id takes a pending event too, and makes it due now.
             Operation::Retry if self.id.is_none() => statuses = statuses.or(Some("failed unhandled")),
             Operation::Erase | Operation::Latest => {
                 let others = [self.id, statuses, self.event_type, self.cursor];

@@ -20,7 +20,8 @@ pub fn input(operation: &str, namespace: &str, filter: &str) -> Result<String, E
     let (mut texts, mut limit): ([Option<Cow<str>>; 5], _) = Default::default();
     let mut fault = (!filter.starts_with('{')).then(|| String::from("a filter must be an object."));
     each_child(filter, &mut |name, value| match (NAMES.iter().position(|known| *known == name), as_text(value)) {
-        // Left out, a null id or object would widen a retry to every event.
+        // A null status, type or cursor counts as unset. A null id or object is refused: a
+        // retry would take every event.
         (Some(1 | 2 | 4), _) if value == "null" => {}
         (Some(index), text @ Some(_)) => texts[index] = text,
         (Some(_), None) => fault = Some(format!("{name} must be text.")),

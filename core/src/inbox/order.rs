@@ -8,7 +8,7 @@ use super::fingerprint::{self, Fingerprint};
 use super::wire::{Object, text_of};
 use crate::{Event, rfc3339};
 
-/// A store gives at most this many states of an object. So many may be a part of a tie, which is then uncertain.
+/// A store gives at most this many states of an object. A full page may have cut a tie short, so it proves nothing.
 pub(super) const MAX_STATES: usize = 33;
 
 /// An event of one object, as an inbox keeps it.
@@ -18,7 +18,7 @@ pub struct State<'a> {
     pub rank: u64,
     /// Higher for an event that arrived later.
     pub arrival: u64,
-    /// Empty once it has gone.
+    /// Empty if it was erased, or its retention has ended.
     pub body: &'a str,
 }
 
@@ -53,7 +53,8 @@ impl Latest {
             [only] => (only, true),
             _ => {
                 let before = if rank_before.is_some_and(is_whole) { of_rank(rank_before) } else { Vec::new() };
-                // A sender gives nested changes one way or the other, so a chain must hold under one reading.
+                // For a nested object, `previous_attributes` has either all its old keys or only the changed ones. Try
+                // both: one must prove a last state, and the other must not prove a different one.
                 let readings = [false, true].map(|merges| (Node::all(&tie, merges), Node::all(&before, merges)));
                 let proven = match readings.each_ref().map(|(tie, before)| prove_last(tie, before)) {
                     [Some(one), Some(other)] if one != other => None,
@@ -128,14 +129,14 @@ impl<'a> Link<'a> {
     fn of(state: &'a State<'a>) -> Option<Self> {
         let event = Event::parse(state.body.as_bytes()).ok()?;
         let Standing { created_at, rank, stage } = Standing::of(&event);
-        // A resend that carries a later state says nothing of how that state came about.
+        // A resend may carry the object's present state, which its type and `previous_attributes` do not describe.
         let is_rebuilt = rank > created_at && stage != Stage::Deleted;
         let (stage, previous) = if is_rebuilt { (Stage::Changed, None) } else { (stage, event.previous_attributes) };
         Some(Self { state, event, stage, previous })
     }
 }
 
-/// A link in a tie, where states must be compared.
+/// An event that shares its rank with others, with the fingerprints that put them in order.
 struct Node<'a> {
     link: &'a Link<'a>,
     state: Fingerprint,
@@ -173,7 +174,7 @@ fn prove_last(tie: &[Node], before: &[Node]) -> Option<Fingerprint> {
         let is_last = |node: &Node| !node.is_followed(before) && (before.len() == 1 || !is_first(node));
         return follow_chain(tie, sole_state(before, &|_| true).or_else(|| sole_state(before, &is_last))?);
     }
-    // Events that name no earlier state still come after the first.
+    // An event with no `previous_attributes` still comes after a `*.created`.
     let only_other = sole_state(tie, &|node| !is_first(node)).filter(|_| tie.iter().all(|node| node.earlier.is_none()));
     only_other.or_else(|| follow_chain(tie, sole_state(tie, &is_first)?))
 }

@@ -13,7 +13,7 @@ pub const LINE_SEPARATOR: char = '\x1e';
 
 pub(super) const FIELD_SEPARATOR: char = '\x1f';
 
-/// As a prefix's length, it makes the comparison one of whole names.
+/// The stores match names by their first `reach` letters. This is longer than any name, so the match is exact.
 pub(super) const WHOLE: u64 = 100_000;
 
 /// The rows of an answer.

@@ -73,7 +73,7 @@ named! {
         TimedOut = "timed_out",
         /// The handler has used up its lease's [renewals](super::Lease::renewals).
         Overdue = "overdue",
-        /// The host was told to stop. A handler that was running is no longer.
+        /// The request was cancelled, and its handler, if it had started, has stopped.
         Cancelled = "cancelled",
     }
 }
@@ -197,7 +197,7 @@ impl Step {
             (Begin, Acquired) => Work.into(),
             (Claim | Begin, Done) => Transition::to(Next::Reply(Outcome::Duplicate)),
             (Claim | Begin, InProgress) => Transition::refuse(Code::InProgress),
-            // What lands after its request was refused would hold up the retry for a whole lease.
+            // A claim that the store grants after the 503 is released, or it would hold up the retry for a whole lease.
             (Claim, TimedOut) => unavailable.meanwhile(LateClaim),
             (Begin, TimedOut) => unavailable.meanwhile(LateBegin),
             (Claim | Begin, _) => unavailable,

@@ -19,7 +19,7 @@ struct Entry {
     expires_at: u64,
 }
 
-/// A done id in the order of forgetting. One that was forgotten and handled again has two.
+/// An entry in the queue of done ids, oldest first. An id that was forgotten and handled again has two entries.
 struct Completion {
     key: Arc<str>,
     serial: u64,

@@ -1,4 +1,4 @@
-//! What a receiver says of things that it must not report every time.
+//! The texts of reports that are rate-limited, or logged only once.
 
 /// Ends the message of a refusal that strangers can cause. `{count}` includes this one.
 pub const REFUSALS_NOTICE: &str =

@@ -45,7 +45,7 @@ impl Response {
 }
 
 impl Schedule {
-    /// Judges the attempt that `earlier` others came before. `chance` is random, from 0 to 1.
+    /// Judges an attempt. `earlier` is how many came before it, and `chance` is random, from 0 to 1.
     /// Jitter and `Retry-After` only ever postpone.
     pub fn judge(&self, response: &Response, earlier: usize, now: UnixTime, chance: f64) -> Verdict {
         if response.is_success() {

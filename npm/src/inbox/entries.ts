@@ -87,7 +87,7 @@ export async function query(
   filter: object,
   isLimited = true,
 ): Promise<Foreign> {
-  // Left out, an id that is undefined would widen a retry to every event.
+  // `undefined` is sent as null, which the core refuses for an id. Dropped, it would make a retry take every event.
   const json = JSON.stringify(filter, (_, value) => value ?? null);
   const input = callCore(() => core.inboxInput(operation, namespace, json));
   const answer = await ask(table, operation, input, isLimited);

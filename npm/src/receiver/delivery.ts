@@ -174,7 +174,7 @@ export class ClaimedDelivery implements TransactionalDelivery {
     this.#isOver = true;
   }
 
-  /** @internal After a return the event is done without this work, which a `catch` of the handler's could hide. */
+  /** @internal Work on `tx` after the handler returned is lost. It is reported, as a `catch` could hide the throw. */
   refuseLateWork(): never {
     const error = coded(FAULTS.transaction_over);
     if (this.#hasReturned) this.#report(error);
@@ -188,7 +188,7 @@ export class ClaimedDelivery implements TransactionalDelivery {
     this.#isEnlisted = true;
   }
 
-  /** The handler did not await it. If its commit overtook it, the writes stand, and a retry would double them. */
+  /** An unawaited `complete` failed. If the handler had already committed, a retry would double its writes. */
   #failedUnheard(error: unknown): void {
     if (error instanceof WebhookError && error.message === FAULTS.outside_transaction) this.#isEnlisted = false;
     this.#report(coded(FAULTS.complete_not_awaited, { cause: error }));

@@ -1,4 +1,4 @@
-// What a handler may return that shows its work to be undone.
+// Return values that show that a handler did not finish its work.
 
 import { coded, invalidOption } from "../errors.js";
 import { FAULTS } from "../generated/rules.js";

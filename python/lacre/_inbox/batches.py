@@ -1,4 +1,4 @@
-"""Lets events that arrive during one commit share the next. One of their own requests sends it."""
+"""Events that arrive during one commit share the next. One of the waiting requests sends it, so no thread is needed."""
 
 import os
 import threading

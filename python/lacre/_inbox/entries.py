@@ -14,7 +14,7 @@ from lacre._inbox.client import Client
 Status: TypeAlias = Literal["pending", "done", "failed", "unhandled"]
 
 _EVERY: Any = object()
-"""Not None, so that an id which is missing by mistake retries nothing."""
+"""The default `id`. It is not None, so that `retry(None)` is refused and does not retry every event."""
 
 
 @dataclass(frozen=True)

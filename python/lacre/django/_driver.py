@@ -16,7 +16,7 @@ from lacre.django._threads import is_in_test
 DIALECTS = {"postgresql": POSTGRES, "sqlite": SQLITE}
 
 _OWN_COMMIT_CHECKS = (POSTGRES["is_not_in_transaction"], "pg_current_xact_id_if_assigned() IS NULL")
-"""They keep an id that is not committed from reading as done. In a TestCase none ever is."""
+"""SQL that keeps an uncommitted id from reading as done. It is left out in a TestCase, where nothing commits."""
 
 _NESTED = (
     "the receiver was called inside a transaction, so it would answer before its work has committed. "

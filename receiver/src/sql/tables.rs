@@ -82,7 +82,8 @@ impl<DB: Dialect> Tables<DB> {
     }
 
     pub async fn texts(&self) -> sqlx::Result<Arc<Texts>> {
-        // A first burst shares one search. Each making its own would queue for the pool behind the handlers.
+        // The first requests share one lookup of the tables. Separate ones would queue for the
+        // pool behind the handlers.
         self.located.get_or_try_init(async || Box::pin(self.locate()).await.map(drop)).await?;
         Ok(lock(&self.texts).clone().expect("locating sets it"))
     }

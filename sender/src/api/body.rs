@@ -19,7 +19,7 @@ pub(super) const SMALL_BYTES: usize = 64 * 1024;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// A large body waits for its bytes of `room`, and the permit for them comes with it.
+/// `room` has a permit for each byte of large bodies in memory. A large body waits for its share, and returns it.
 pub(super) async fn read_body(body: Body, room: &Arc<Semaphore>) -> Result<(Bytes, Option<OwnedSemaphorePermit>)> {
     let declared = body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
     let (mut chunks, mut bytes, mut permit) = (body.into_data_stream(), Vec::new(), None);

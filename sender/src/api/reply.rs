@@ -24,7 +24,7 @@ pub(super) struct Reply<T>(pub Answer, PhantomData<fn() -> T>);
 
 pub(super) struct Answer {
     pub json: String,
-    /// What an idempotency key keeps of it.
+    /// What is stored under the request's idempotency key, to build a replay from.
     pub reference: Reference,
     pub is_replay: bool,
 }

@@ -20,7 +20,7 @@ use crate::actor::{READ_PATIENCE, Right};
 use crate::ledger::idempotency::Once;
 use crate::{Actor, Error, Result, Sender, ids};
 
-/// A large answer keeps its request's permit until the client has taken it, so those who do not read cannot pile them up.
+/// A large answer holds its request's permit until it is sent, so that clients which do not read cannot fill memory.
 struct Held(String, #[expect(dead_code, reason = "it is only dropped")] Option<OwnedSemaphorePermit>);
 
 impl AsRef<[u8]> for Held {
@@ -33,7 +33,8 @@ pub(super) async fn serve(sender: Sender, operation: &'static Operation, request
     let key = bearer(request.headers()).map(str::to_owned);
     let mut response = match admit_and_answer(&sender, operation, &key, request).await {
         Ok(response) => response,
-        // A publisher's key is checked only as its event commits, and a revoked one is told so before anything else.
+        // A publisher's key is checked only as its event commits. If the request fails sooner,
+        // a revoked key still gets 401.
         Err(error @ Error::Refused { status: 400 | 413, .. }) if operation.right == Right::Publish => {
             refusal(&Box::pin(sender.authenticate(&key.unwrap_or_default())).await.err().unwrap_or(error))
         }

@@ -55,7 +55,8 @@ impl Filters {
             [pattern] => Some(self.types.spelling(pattern)),
             _ => return Err(refuse("Filter by one event type, or one family such as invoice.*")),
         };
-        // An operator can take an organization's place. A platform keeps its own, and sees only what it was sent.
+        // An operator acts as the chosen organization. A platform stays itself, and sees only
+        // the events that it was sent.
         let (acted_for, organization) =
             if visit.actor.is_operator { (text("organization"), None) } else { (None, text("organization")) };
         let filter = EventFilter {

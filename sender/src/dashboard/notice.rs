@@ -20,7 +20,7 @@ const LIFE: Duration = Duration::from_secs(120);
 pub(super) struct Notice {
     pub text: String,
     pub is_bad: bool,
-    /// A stranger's words. They must be short, to fit in the cookie.
+    /// The start of an endpoint's response. It must be short, to fit in the cookie.
     pub quote: String,
     /// What the page should bring out: an attempt's id, or the mark of a new secret.
     pub subject: String,

@@ -51,7 +51,7 @@ impl Visit {
         self.site.link(&path_with(path, LIST, &self.query.encode()))
     }
 
-    /// A query that passes the way back on.
+    /// A query for a link onward, which keeps the filters and the page of the list that the visitor came from.
     pub fn onward(&self) -> Fields {
         Fields::default().with(LIST, self.query.get(LIST).unwrap_or_default())
     }
@@ -78,7 +78,7 @@ impl Visit {
     }
 }
 
-/// Only a page of this session can know it.
+/// The token against cross-site forms. Only a page of this session can know it.
 pub(super) fn proof(token: &str) -> String {
     ids::digest(&[b"form", token.as_bytes()])
 }

@@ -89,7 +89,7 @@ impl Worker {
     fn read_loaded(&mut self, answer: &str, now: u64) {
         let mut lanes = mem::take(&mut self.loading);
         lane::load(&mut lanes, answer, &|event_type| self.route(event_type));
-        // Whoever stored such an event may have its handler, and so have said nothing.
+        // The process that stored such an event may have a handler for it, and then did not log its type.
         if lanes.iter().flat_map(|lane| &lane.waiting).any(|job| job.is_loaded && job.route.is_none()) {
             for [kind, _, _, _, _, event_type, ..] in lines(answer).map(fields) {
                 if kind == "event" && self.route(event_type).is_none() {
@@ -123,7 +123,7 @@ impl Worker {
         match self.isolation {
             Isolation::Recording if recorded.is_isolated => self.isolation = Isolation::Recorded,
             Isolation::Recording | Isolation::Running if self.results.is_empty() && self.running() == 0 => {
-                // One that is still waiting has gone to another worker.
+                // If the suspect is still waiting, the store no longer holds it for this worker, so it is given back.
                 if let Some(index) = self.lane_headed_by(Crash::Alone) {
                     self.lanes[index].start_by = 0;
                 }

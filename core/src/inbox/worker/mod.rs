@@ -40,7 +40,7 @@ const RECORD_QUERIES: u64 = sqlite_statements(Operation::Record);
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Isolation {
     None,
-    /// The store must know first, or a crash would go uncounted.
+    /// It is being marked in the store, so that the next worker can tell if it caused a crash.
     Recording,
     Recorded,
     /// Nothing else starts until its result is recorded, or another's crash would count against it.

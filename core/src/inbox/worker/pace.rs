@@ -3,7 +3,8 @@
 const WINDOW_MILLIS: u64 = 50;
 const MAX_AHEAD: usize = 512;
 
-/// Counts what finished in the last two windows. Quick handlers get large batches, and slow ones hoard nothing.
+/// Counts what finished in the last two windows, which sets how many events are taken ahead:
+/// many only if handlers are quick.
 #[derive(Default)]
 pub(super) struct Pace {
     window: u64,

@@ -89,7 +89,7 @@ impl Results {
             Event::Crashed => Some("the worker died, or lost its lease, while this event was the only one running."),
             _ => None,
         };
-        // Events that failed together are spread out, with no need for randomness.
+        // Jitter from a hash of the row's number, as the core has no randomness.
         let chance = f64::from((job.seq as u32).wrapping_mul(0x9e37_79b9)) / f64::from(u32::MAX);
         let (status, wait) = match event {
             Event::GivenBack | Event::NotRun | Event::Isolated => (None, None),

@@ -77,7 +77,7 @@ impl Draft {
     }
 }
 
-/// What the form posts to answer these questions, and no others.
+/// The value of "Save it anyway". It is a digest of the questions, so that it does not confirm different ones.
 pub(super) fn confirmation(questions: &str) -> String {
     ids::digest(&[questions.as_bytes()])
 }

@@ -14,7 +14,7 @@ import lacre.core.registrarAddress
 
 /** Verifies through the one JNI entry. `direct.rs` is the other side, and says why there is one. */
 internal class Direct(private val keyring: Keyring, private val clock: Clock) {
-    /** A gate, with the address that the entry knows it by. */
+    /** A gate and its native address, which the JNI entry takes. */
     class Entrance(val gate: Gate) {
         val address = gate.address()
     }
@@ -38,7 +38,7 @@ internal class Direct(private val keyring: Keyring, private val clock: Clock) {
         val packed = PackedHeaders(headers)
         val gate = entrance?.address ?: 0
         val bytes = verify(address, gate, reading, body, body.size, packed.bytes, packed.size, clock.millis())
-        // Until here, or the collector could free what the addresses point to.
+        // Keeps both alive through the call, or the collector could free what the addresses point to.
         Reference.reachabilityFence(keyring)
         Reference.reachabilityFence(entrance)
         val answer = Answer(bytes ?: return null)

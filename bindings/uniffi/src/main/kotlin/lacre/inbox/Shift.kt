@@ -105,7 +105,7 @@ internal class Shift(
         Background.start { if (job.route.isTransactional) runInTransaction(job) else runUnderLease(job) }
             .whenComplete { ending, error ->
                 val (signal, failure) = ending ?: ("failed" to error)
-                // First, so that an error whose own text throws cannot leave the job unfinished.
+                // An error's own toString() may throw, which must not leave the job unfinished.
                 val text = failure?.let { runCatching { describe(it) }.getOrDefault(it.javaClass.name) }.orEmpty()
                 news.add { planner.finish(number.toUInt(), signal, text, now()) }
             }

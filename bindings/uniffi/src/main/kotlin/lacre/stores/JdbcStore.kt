@@ -22,7 +22,7 @@ internal constructor(
     /** The prefix of lacre's tables, once it is known. */
     @Volatile internal var home: String? = null
 
-    /** The tables that have worked, each named by its setup. */
+    /** The setups whose tables this process has used. If one of those goes missing, it is not made again. */
     internal val seen: MutableSet<String> = ConcurrentHashMap.newKeySet()
     @Volatile private var sweepDueAt = System.nanoTime()
 

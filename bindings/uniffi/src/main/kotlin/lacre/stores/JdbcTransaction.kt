@@ -70,7 +70,7 @@ internal class JdbcTransaction(private val connection: Connection, private val r
                 "setAutoCommit" -> arguments[0] == true
                 else -> false
             }
-        // For good: a handler that swallows this error must not have its half-done work committed.
+        // It stays closed: a handler that swallows this error must not have its half-done work committed.
         if (ends) isOpen = false
         if (!isOpen && method.declaringClass != Any::class.java) throw Fault.TRANSACTION_OVER.error()
         try {

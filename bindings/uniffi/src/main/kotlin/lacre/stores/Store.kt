@@ -5,7 +5,7 @@ import java.time.Duration
 import java.util.concurrent.CompletableFuture
 import java.util.concurrent.atomic.AtomicInteger
 
-/** One attempt's hold on an event. The token is unique, so a holder cannot touch its successor's claim. */
+/** One attempt's hold on an event. Its token is unique, so a late attempt cannot end the retry's claim. */
 data class Claim(val namespace: String, val id: String, val token: String)
 
 enum class ClaimState(internal val signal: Signal) {
