@@ -14,7 +14,8 @@ const STALL_MILLIS: u64 = 5 * 60_000;
 /// One process reports a stall, and none does again for this long.
 const STALL_QUIET_MILLIS: u64 = 60_000;
 
-const WATCH_EVERY_MILLIS: u64 = 10_000;
+/// The least time between watches of a namespace, unless one's answer says otherwise.
+pub const WATCH_EVERY_MILLIS: u64 = 10_000;
 
 /// A receiver without the inbox records that events up to this far ahead may bypass it, and repeats that as more come.
 const DIRECT_MILLIS: u64 = 1000;

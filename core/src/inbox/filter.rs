@@ -6,6 +6,7 @@ use super::options::invalid;
 use super::order::MAX_STATES;
 use super::wire::{Object, WHOLE, storable};
 use crate::named::named;
+use crate::receive::unify;
 use crate::{Code, Error, unquote};
 
 const DEFAULT_PAGE: u64 = 100;
@@ -96,6 +97,6 @@ pub(super) fn type_filter(namespace: &str, pattern: &str) -> Object {
 }
 
 pub(super) fn plain_type(name: &str) -> String {
-    let plain = |letter: char| if letter == '_' { '.' } else { letter.to_ascii_lowercase() };
+    let plain = |letter| u8::try_from(letter).map_or(letter, |byte| unify(byte).into());
     storable(name, WHOLE as usize).chars().map(plain).collect()
 }

@@ -38,7 +38,7 @@ impl Row {
         self.status == Some(Status::Pending) && self.time <= now
     }
 
-    fn is_settled(&self) -> bool {
+    fn may_lose_body(&self) -> bool {
         matches!(self.status, Some(Status::Done | Status::Unhandled))
     }
 
@@ -116,7 +116,7 @@ impl MemoryInbox {
             Operation::Peek => call.answer.push_str(if self.due(call, call.now).is_empty() { "" } else { "due" }),
             Operation::Take => self.take(call),
             Operation::Load => self.load(call),
-            Operation::Renew | Operation::Record => self.settle(call, operation),
+            Operation::Renew | Operation::Record => self.renew_or_record(call, operation),
             Operation::Sweep | Operation::PassedOver => self.tidy(call, operation),
             Operation::Watch => self.watch(call),
             _ => self.filter(call, operation),
@@ -251,7 +251,7 @@ impl MemoryInbox {
         answer.push_str(&queued_line("", &state));
     }
 
-    fn settle(&mut self, call: &mut Call, operation: Operation) {
+    fn renew_or_record(&mut self, call: &mut Call, operation: Operation) {
         let lease = call.number("lease");
         for event in items(member(call.input, "events")) {
             let (seq, token) = (number_of(event, "seq").unwrap_or(0), text(event, "token"));
@@ -304,7 +304,7 @@ impl MemoryInbox {
             if row.body.is_none() || !call.serves(row, is_prefix) {
                 continue;
             }
-            if is_sweep && row.is_settled() && row.received_at < bound {
+            if is_sweep && row.may_lose_body() && row.received_at < bound {
                 row.body = None;
             } else if !is_sweep && row.status == Some(Status::Unhandled) && row.time > bound {
                 let line = queued_line(&row.namespace, &row.event_type);
@@ -370,7 +370,7 @@ impl MemoryInbox {
                     push_line(answer, &[&"forgotten"]);
                 }
                 _ if row.body.is_none() => {}
-                Operation::Erase if row.is_settled() => {
+                Operation::Erase if row.may_lose_body() => {
                     row.body = None;
                     push_line(answer, &[&"erased"]);
                 }

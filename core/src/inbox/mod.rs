@@ -18,7 +18,7 @@ mod order;
 mod wire;
 mod worker;
 
-pub use answers::{Entry, Erased, Watched, latest, watch_input};
+pub use answers::{Entry, Erased, WATCH_EVERY_MILLIS, Watched, latest, watch_input};
 pub use filter::{Filter, Status};
 pub use intake::{Arrival, BATCH_BYTES, BATCH_EVENTS, BATCHES_AT_ONCE, queued_line};
 pub use lines::{LineWorker, input, output};

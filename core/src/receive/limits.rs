@@ -56,9 +56,9 @@ impl Lease {
         self.millis
     }
 
-    /// Often enough that one renewal may fail without loss.
+    /// How often it is renewed.
     pub fn renew_every_millis(self) -> u32 {
-        self.millis / 3
+        renewal_interval(self.millis.into()) as u32
     }
 
     /// How many times a handler's lease is renewed before it is [overdue](super::Signal::Overdue).
@@ -70,6 +70,11 @@ impl Lease {
     pub fn retry_after_seconds(self) -> u32 {
         self.millis.div_ceil(1000)
     }
+}
+
+/// Often enough that one renewal may fail without loss.
+pub(crate) fn renewal_interval(lease_millis: u64) -> u64 {
+    lease_millis / 3
 }
 
 /// From the option for the largest body.

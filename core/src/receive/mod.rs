@@ -19,6 +19,7 @@ mod store;
 pub use admission::{Admission, Admitted, check_type_field};
 pub use fault::Fault;
 pub use flow::{Action, Limit, Next, Report, Signal, Step, Transition};
+pub(crate) use limits::renewal_interval;
 pub use limits::{
     DEFAULT_MAX_BODY_BYTES, Lease, MAX_HOLD_MILLIS, MAX_LOGGED_TYPES, POOL_TIMEOUT_MILLIS, REFUSAL_REPORT_MILLIS,
     STORE_TIMEOUT_MILLIS, SWEEP_EVERY_MILLIS, VOLATILE_RETENTION_SECONDS, body_limit, check_namespace,
@@ -27,6 +28,7 @@ pub use limits::{
 pub use memory::MemoryClaims;
 pub use near_miss::{check_listed, near_miss};
 pub use notice::{REFUSALS_NOTICE, UNHANDLED_NOTICE};
+pub(crate) use pattern::unify;
 pub use pattern::{best_match, check_pattern};
 pub use reply::{CHALLENGE_HEADER, CHALLENGE_RESPONSE_HEADER, OUTCOME_HEADER, Outcome, Reply};
 pub use statements::{ENLIST_FAILURES, MISSING_TABLE, POSTGRES, REDIS_KEY, REDIS_SCRIPT, SQLITE, Statements};

@@ -49,6 +49,6 @@ fn rank(pattern: &str, event_type: &str) -> Option<(usize, bool)> {
 }
 
 /// Chargefy sends `payment.intent.succeeded`, and its samples wait for `payment_intent.succeeded`.
-pub(super) fn unify(byte: u8) -> u8 {
+pub(crate) fn unify(byte: u8) -> u8 {
     if byte == b'_' { b'.' } else { byte.to_ascii_lowercase() }
 }

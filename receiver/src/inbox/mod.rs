@@ -106,7 +106,7 @@ impl Receiver {
         if now < due_at {
             return;
         }
-        let postponed = now + Watched::read("").again_millis;
+        let postponed = now + inbox::WATCH_EVERY_MILLIS;
         let is_first = settings.watch_at.compare_exchange(due_at, postponed, Ordering::Relaxed, Ordering::Relaxed);
         let (Ok(_), Ok(inbox), settings) = (is_first, self.inbox(), settings.clone()) else { return };
         in_background(async move {

@@ -36,7 +36,7 @@ pub enum Action {
     },
 }
 
-/// An event whose id is claimed. The worker renews and settles the claim.
+/// An event whose id is claimed. The worker renews the claim, and then completes or releases it.
 pub struct Run {
     /// Its name in calls to the worker.
     pub job: u32,

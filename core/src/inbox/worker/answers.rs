@@ -8,7 +8,7 @@ use super::{Action, Isolation, PASSED_OVER_MILLIS, START_WITHIN_MILLIS, Worker};
 use crate::inbox::filter::type_filter;
 use crate::inbox::wire::{fields, lines, number};
 use crate::inbox::{Operation, queued_line};
-use crate::receive::best_match;
+use crate::receive::{best_match, renewal_interval};
 
 /// A sweep that answers this many lines has more to do.
 const FULL_SWEEP: usize = 500;
@@ -26,7 +26,7 @@ impl Worker {
             Operation::Take => self.read_taken(answer),
             Operation::Load => self.read_loaded(answer, now),
             Operation::Renew => {
-                self.renew_at = self.asked_at + self.duty.lease_millis / 3;
+                self.renew_at = self.next_renewal();
                 for lane in &mut self.lanes {
                     let name = queued_line(&lane.hold.namespace, &lane.hold.lane);
                     if !lines(answer).any(|renewed| renewed == name) {
@@ -48,6 +48,11 @@ impl Worker {
             Operation::Retry => self.wake(),
             _ => {}
         }
+    }
+
+    /// For the leases that the query in flight took or renewed.
+    fn next_renewal(&self) -> u64 {
+        self.asked_at + renewal_interval(self.duty.lease_millis)
     }
 
     fn route(&self, event_type: &str) -> Option<usize> {
@@ -83,20 +88,14 @@ impl Worker {
         }
         // With nothing to start, taking again would only find the same.
         self.is_dry |= !self.loading.is_empty() && self.loading.iter().all(|lane| lane.is_busy);
-        self.renew_at = self.renew_at.min(self.asked_at + self.duty.lease_millis / 3);
+        self.renew_at = self.renew_at.min(self.next_renewal());
     }
 
     fn read_loaded(&mut self, answer: &str, now: u64) {
         let mut lanes = mem::take(&mut self.loading);
-        lane::load(&mut lanes, answer, &|event_type| self.route(event_type));
+        let unhandled = lane::load(&mut lanes, answer, &|event_type| self.route(event_type));
         // The process that stored such an event may have a handler for it, and then did not log its type.
-        if lanes.iter().flat_map(|lane| &lane.waiting).any(|job| job.is_loaded && job.route.is_none()) {
-            for [kind, _, _, _, _, event_type, ..] in lines(answer).map(fields) {
-                if kind == "event" && self.route(event_type).is_none() {
-                    self.results.reports.push(Action::Unhandled(event_type.into()));
-                }
-            }
-        }
+        self.results.reports.extend(unhandled.into_iter().map(|event_type| Action::Unhandled(event_type.into())));
         for mut lane in lanes {
             lane.waiting.retain(|job| {
                 let event = match job {

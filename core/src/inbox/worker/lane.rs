@@ -96,8 +96,10 @@ pub(super) fn load_input(lanes: &[Lane], most_states: usize) -> String {
     Object::new().raw("lanes", &named).raw("events", &events).number("states", most_states as u64).end()
 }
 
-/// Fills in the lanes that [`load_input`] named. A state whose event was loaded does not repeat its body.
-pub(super) fn load(lanes: &mut [Lane], answer: &str, route: &dyn Fn(&str) -> Option<usize>) {
+/// Fills in the lanes that [`load_input`] named, and gives the types that have no route. A state whose event was
+/// loaded does not repeat its body.
+pub(super) fn load<'a>(lanes: &mut [Lane], answer: &'a str, route: &dyn Fn(&str) -> Option<usize>) -> Vec<&'a str> {
+    let mut unhandled = Vec::new();
     let rows: Vec<_> = lines(answer).map(fields).collect();
     for &[_, seq, attempts, spent, crash, event_type, body, ..] in rows.iter().filter(|[kind, ..]| *kind == "event") {
         let seq = number(seq);
@@ -107,6 +109,7 @@ pub(super) fn load(lanes: &mut [Lane], answer: &str, route: &dyn Fn(&str) -> Opt
         (job.attempts, job.spent, job.route) = (number(attempts), number(spent), route(event_type));
         job.crash = [Crash::None, Crash::Suspect, Crash::Alone][number(crash).min(2) as usize];
         (job.body, job.is_loaded) = (body.into(), true);
+        unhandled.extend(job.route.is_none().then_some(event_type));
     }
     for &[_, index, arrival, rank, direct_until, id, body, ..] in rows.iter().filter(|[kind, ..]| *kind == "state") {
         let Some(lane) = lanes.get_mut(number(index) as usize) else { continue };
@@ -122,4 +125,5 @@ pub(super) fn load(lanes: &mut [Lane], answer: &str, route: &dyn Fn(&str) -> Opt
             lane.states.push((state.rank, state.arrival, state.body.into()));
         }
     }
+    unhandled
 }

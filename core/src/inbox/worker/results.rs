@@ -50,7 +50,7 @@ pub(super) struct Results {
     /// How many of each are in the query that is in flight.
     sent: (usize, usize),
     /// Whether an event has left its lane since one was last freed.
-    has_settled: bool,
+    has_left_lane: bool,
     pub counts: Counts,
     /// The events that a drain has counted as pending, in order, so that none is counted twice.
     retried: Vec<u64>,
@@ -151,14 +151,14 @@ impl Results {
                 report(Error::new(Code::EventFailed, message));
             }
             let Some(status) = status else { continue };
-            self.has_settled = true;
+            self.has_left_lane = true;
             if let Some(wait) = wait.filter(|_| status == Status::Pending) {
                 recorded.shortest_wait = Some(wait.min(recorded.shortest_wait.unwrap_or(wait)));
             }
             self.count(seq, status, is_counted);
         }
         // To look sooner would scan the whole backlog of an object that this worker still holds.
-        recorded.made_way = self.sent.1 > 0 && core::mem::take(&mut self.has_settled);
+        recorded.made_way = self.sent.1 > 0 && core::mem::take(&mut self.has_left_lane);
         recorded
     }
 

@@ -5,7 +5,7 @@ use core::mem;
 use super::lane::{Crash, Job, Running};
 use super::results::Event;
 use super::{Action, HANDLER_QUERIES, Isolation, Run, Worker};
-use crate::receive::MAX_HOLD_MILLIS;
+use crate::receive::{MAX_HOLD_MILLIS, renewal_interval};
 use crate::{Code, Error};
 
 /// The connections that transactional handlers leave for intake and for the worker's own queries.
@@ -15,8 +15,8 @@ const DEFAULT_CONNECTIONS: u64 = 10;
 impl Worker {
     /// Gives back what should no longer start here, gives up on handlers that hang, and frees empty lanes.
     pub(super) fn tidy(&mut self, now: u64) {
-        // Renewal is a third of a lease after the last one, so by then the lease may have run out.
-        let has_lapsed = now >= self.renew_at.saturating_add(self.duty.lease_millis * 2 / 3);
+        let lease = self.duty.lease_millis;
+        let has_lapsed = now >= self.renew_at.saturating_add(lease - renewal_interval(lease));
         let is_promised = matches!(self.isolation, Isolation::Recording | Isolation::Recorded);
         let (is_stopping, results, schedule) = (self.is_stopping, &mut self.results, &self.options.schedule);
         self.lanes.retain_mut(|lane| {
