@@ -104,7 +104,7 @@ SELECT namespace AS line FROM {home}lacre_inbox_namespaces WHERE CAST(:input AS 
 WITH batch AS MATERIALIZED (
   SELECT * FROM json_to_recordset({inbox_document})
     AS batch(namespace text, id text, type text, lane text, place bigint, rank bigint, signed boolean, body text)
-  WHERE (SELECT {is_not_in_transaction})
+  WHERE (SELECT {is_not_in_transaction} AND {is_at_home})
 ), introduced AS (
   INSERT INTO {home}lacre_inbox_namespaces (namespace, direct_until)
   SELECT namespace, (

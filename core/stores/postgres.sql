@@ -31,15 +31,16 @@ END $$;
 {table}
 {lockout}
 
--- name: place
+-- name: home_of_name
 -- The table's home is a schema of its own, which migration tools leave alone. Each schema of the app's
 -- has one, so that stores which search_path keeps apart stay apart.
+CASE WHEN name = 'public' THEN 'lacre_data' WHEN name ~ '^[a-z0-9_]+$' AND length(name) <= 52 THEN 'lacre_data_' || name
+  ELSE 'lacre_data_' || md5(name) END
+
+-- name: place
 SELECT path.name, own.home, here.relkind AS kind_here, moved.oid AS moved, moved.relnamespace AS home_oid
 FROM unnest(current_schemas(false)) WITH ORDINALITY AS path(name, rank)
-CROSS JOIN LATERAL (
-  SELECT CASE WHEN name = 'public' THEN 'lacre_data' WHEN name ~ '^[a-z0-9_]{1,52}$' THEN 'lacre_data_' || name
-    ELSE 'lacre_data_' || md5(name) END
-) AS own(home)
+CROSS JOIN LATERAL (SELECT {home_of_name}) AS own(home)
 LEFT JOIN pg_class here
   ON here.relname = 'lacre_claims' AND here.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = path.name)
 LEFT JOIN pg_class moved
@@ -95,6 +96,12 @@ END $$;
 CAST('commit or roll back before releasing a connection. This one is still in transaction '
   || CAST(pg_current_xact_id_if_assigned() AS text) AS integer) IS NULL
 
+-- name: is_at_home
+-- A store finds its home once. On a pool that switches search_path, one tenant's ids would swallow another's events.
+CASE WHEN CASE '{home}' WHEN '' THEN true WHEN 'lacre_data.' THEN 'public' = ANY (current_schemas(false))
+  ELSE '{home}' IN (SELECT {home_of_name} || '.' FROM unnest(current_schemas(false)) AS name) END THEN true
+ELSE CAST(concat('search_path has changed since the store found {home}lacre_claims. Give each search_path its own pool.') AS boolean) END
+
 -- name: has_lock
 -- Held by the transaction that records the id, whose row no other can see yet. A copy is refused, and does not wait.
 pg_try_advisory_xact_lock(hashtextextended(:id, hashtext(:namespace)))
@@ -108,7 +115,7 @@ clock_timestamp() + CAST(:millis AS float8) * interval '1 millisecond'
 WITH seen AS (
   SELECT done, token FROM {home}lacre_claims
   WHERE namespace = :namespace AND id = :id AND (expires_at IS NULL OR expires_at > clock_timestamp())
-    AND {is_not_in_transaction}
+    AND {is_not_in_transaction} AND {is_at_home}
 ), taken AS (
   INSERT INTO {home}lacre_claims AS claim (namespace, id, token, done, expires_at)
   SELECT :namespace, :id, :token, false, {expiry}
@@ -151,36 +158,38 @@ VALUES (
 )
 ON CONFLICT (namespace, id) DO UPDATE SET done = true, expires_at = excluded.expires_at;
 
+-- name: undo_enlist
+-- A host may prepare all of `enlist` but its savepoint. If they were dropped, it runs this and tries again.
+ROLLBACK TO SAVEPOINT lacre_enlist;
+RELEASE SAVEPOINT lacre_enlist;
+
 -- name: guard
 -- A commit runs each held cursor, and this one fails. So only lacre, which closes it first, can commit.
 DECLARE lacre_guard CURSOR WITH HOLD FOR
 SELECT CAST(concat('lacre commits this transaction when the handler returns. A handler must not.') AS integer);
 
--- name: limits_statements
--- The app's own statement_timeout stands, if it has one.
-(current_setting('statement_timeout') <> '0' OR set_config('statement_timeout', CAST(:lease AS text), true) IS NOT NULL)
+-- name: sets_timeouts
+-- They end the transaction of a process that was frozen. The app's own statement_timeout stands, if it has one.
+set_config('idle_in_transaction_session_timeout', CAST(:lease AS text), true) IS NOT NULL
+  AND (current_setting('statement_timeout') <> '0' OR set_config('statement_timeout', CAST(:lease AS text), true) IS NOT NULL)
 
 -- name: take_new
--- The usual case of `take`, which plans in half the time. It is for drivers that send a script in one
--- round trip, with its parameters written in. With no row, run `take`. Either way the guard is set.
-SET LOCAL idle_in_transaction_session_timeout = :lease;
+-- The usual case of `take`, in half the time. With no row, run `take`.
 INSERT INTO {home}lacre_claims (namespace, id, token, done, expires_at)
-SELECT :namespace, :id, :token, true, {expiry} WHERE {is_not_in_transaction} AND {has_lock} AND {limits_statements}
+SELECT :namespace, :id, :token, true, {expiry}
+WHERE {is_not_in_transaction} AND {is_at_home} AND {has_lock} AND {sets_timeouts}
 ON CONFLICT DO NOTHING RETURNING 'acquired' AS state, token;
-{guard}
 
 -- name: take
--- First in a transaction of lacre's; `guard` follows. A lease with our own token is the inbox's.
--- The timeouts end the transaction of a process that was frozen.
+-- First in a transaction of lacre's, with `guard`. A lease with our own token is the inbox's.
 WITH seen AS (
   SELECT done FROM {home}lacre_claims
   WHERE namespace = :namespace AND id = :id AND (expires_at IS NULL OR expires_at > clock_timestamp())
-    AND (done OR token <> :token) AND {is_not_in_transaction}
+    AND (done OR token <> :token) AND {is_not_in_transaction} AND {is_at_home}
 ), taken AS (
   INSERT INTO {home}lacre_claims AS claim (namespace, id, token, done, expires_at)
   SELECT :namespace, :id, :token, true, {expiry}
-  WHERE NOT EXISTS (SELECT FROM seen) AND {has_lock} AND {limits_statements}
-    AND set_config('idle_in_transaction_session_timeout', CAST(:lease AS text), true) IS NOT NULL
+  WHERE NOT EXISTS (SELECT FROM seen) AND {has_lock} AND {sets_timeouts}
   ON CONFLICT (namespace, id) DO UPDATE SET token = excluded.token, done = true, expires_at = excluded.expires_at
   WHERE claim.expires_at <= clock_timestamp() OR (claim.token = excluded.token AND NOT claim.done)
   RETURNING 1

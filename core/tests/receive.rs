@@ -224,11 +224,11 @@ fn memory_forgets_the_oldest_done_id_and_never_a_live_claim() {
 
 #[test]
 fn both_databases_have_every_statement() {
-    for (statements, setup_length) in [(SQLITE, 2), (POSTGRES, 1)] {
+    for (statements, setup_length) in [(SQLITE, 4), (POSTGRES, 1)] {
         assert!(Operation::ALL.iter().all(|(_, wanted)| {
             statements.all().any(|(name, sql)| name == *wanted && sql.ends_with(';') && !sql.contains("--"))
         }));
         assert_eq!((statements.schema().matches("CREATE").count(), statements.setup().len()), (2, setup_length));
-        assert!(statements.all().all(|(_, sql)| !sql.replace("{home}", "").replace("{1,52}", "").contains('{')));
+        assert!(statements.all().all(|(_, sql)| !sql.replace("{home}", "").contains('{')));
     }
 }

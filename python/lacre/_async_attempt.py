@@ -7,7 +7,7 @@ from typing import Any
 
 from lacre._attempt import Attempt
 from lacre._blocking_attempt import BlockingAttempt
-from lacre._coroutines import is_awaitable, run_now, settle
+from lacre._coroutines import awaited, is_awaitable, run_now
 from lacre._errors import Unanswered, WebhookError
 from lacre._settings import ErrorDetail, Settings, log_error
 from lacre._threads import ample_threads, async_store_threads, tidily
@@ -43,9 +43,9 @@ class AsyncAttempt(Attempt):
     @classmethod
     def start(cls, settings: Settings, method: Callable[..., Any], *arguments: Any) -> asyncio.Future[Any]:
         if settings.store.is_async:
-            return start_task(settle(method(*arguments)))
+            return start_task(awaited(method(*arguments)))
         if offloaded := settings.store.offload(method):
-            return start_task(settle(offloaded(*arguments)))
+            return start_task(awaited(offloaded(*arguments)))
         return asyncio.wrap_future(async_store_threads.start(method, *arguments))
 
     @staticmethod
@@ -107,7 +107,7 @@ class AsyncAttempt(Attempt):
             while self._is_unawaited_work(result):
                 result = await result
             if self._transaction:
-                await settle(self._transaction.flush())
+                await awaited(self._transaction.flush())
             return self._returned(result)
         except Exception as error:
             return self._threw(error)

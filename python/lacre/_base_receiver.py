@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from lacre._attempt import Attempt
 from lacre._core import find_challenge, find_id
-from lacre._coroutines import settle
+from lacre._coroutines import awaited
 from lacre._errors import WebhookError, WebhookPayloadError, fault, invalid_option
 from lacre._generated.rules import CHALLENGE_RESPONSE_HEADER, REPLIES
 from lacre._inbox.client import Client, table_to_watch
@@ -75,7 +75,7 @@ class BaseReceiver(TypedRoutes):
                 return reply
             body = read_body(limit := settings.max_body_bytes)
             if type(body) is not bytes:
-                body = await settle(body)
+                body = await awaited(body)
             id, route, body = self._routes.router.admit(settings.webhook, body, headers, settings.policy, limit)
             attempt = self._attempt_at(settings, route, id, body, request, True)
         except WebhookError as error:

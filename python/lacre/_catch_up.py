@@ -9,7 +9,7 @@ from typing import Any, NotRequired, TypedDict
 from urllib.request import HTTPErrorProcessor, Request, build_opener
 
 from lacre._core import CatchUp
-from lacre._coroutines import settle
+from lacre._coroutines import awaited
 from lacre._errors import WebhookError
 from lacre._generated.rules import API_TIMEOUT_SECONDS, REQUEST_ID_HEADER
 from lacre._reply import Reply
@@ -51,7 +51,7 @@ async def catch_up(
     """`dispatch` raises unless its event may be acknowledged. `call` runs a function that blocks."""
     run = CatchUp(store.retention_millis, **options)
     while request := run.request():
-        await settle(call(_ask, run, *request))
+        await awaited(call(_ask, run, *request))
     while payload := run.current():
         try:
             run.record((await dispatch(payload)).outcome)

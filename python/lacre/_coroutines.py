@@ -22,5 +22,5 @@ def is_awaitable(value: object) -> bool:
     return hasattr(value, "__await__")
 
 
-async def settle(value: Any) -> Any:
+async def awaited(value: Any) -> Any:
     return await value if is_awaitable(value) else value

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from lacre._coroutines import MaybeAwaitable, settle
+from lacre._coroutines import MaybeAwaitable, awaited
 from lacre._delivery import Context
 from lacre._errors import invalid_option
 from lacre._routes import Routes
@@ -24,7 +24,7 @@ class OptionsSource:
         self._last_new_memory: tuple[object, object] = (None, None)
 
     async def ask(self, request: Any) -> Any:
-        return await settle(self._function(Context(request)))
+        return await awaited(self._function(Context(request)))
 
     def check(self, options: Any, asked_at: float) -> Settings:
         """Raises if the options are wrong, or do not go with the handlers."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lacre._core import Router, check_listed
-from lacre._errors import WebhookError, invalid_option
+from lacre._errors import WebhookError, fault, invalid_option
 from lacre._handler import Handler
 from lacre._notices import Notices
 from lacre._settings import Settings
@@ -17,6 +17,8 @@ class Routes:
         self.handlers: list[Handler] = []
         """In the order of the router's patterns."""
         self.notices = Notices()
+        self.workers: set[object] = set()
+        """The calls of `work()` that are running, each on the handlers that it began with."""
         self._is_async = is_async
         self._settings = settings
         self._near_miss: WebhookError | None = None
@@ -37,6 +39,8 @@ class Routes:
                 raise invalid_option(
                     "Receiver would mark an async handler's event done without running it. Use AsyncReceiver."
                 )
+            if self.workers:
+                raise fault("handler_after_work")
             if self._settings:
                 _check_transaction(handler, self._settings)
             self.handlers.append(handler)

@@ -4,7 +4,7 @@ from inspect import iscoroutinefunction
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
 from lacre._core import Webhook, check_inbox, check_type_field, receiver_limits
-from lacre._coroutines import settle
+from lacre._coroutines import awaited
 from lacre._errors import fault, invalid_option
 from lacre._stores.memory import MemoryStore
 from lacre._stores.store import Store
@@ -79,7 +79,7 @@ def log_error(error: BaseException, detail: ErrorDetail) -> None:
 async def report(on_error: ErrorHandler, error: Exception, detail: ErrorDetail) -> None:
     """A reporter that fails must not change the reply, nor hide the error that it was given."""
     try:
-        await settle(on_error(error, detail))
+        await awaited(on_error(error, detail))
     except Exception as failure:
         log_error(ExceptionGroup("on_error failed", [error, failure]), detail)
 

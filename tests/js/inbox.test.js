@@ -227,3 +227,14 @@ for (const kind of STORES.filter((kind) => ["pg", "postgres.js"].includes(kind))
     await expect.poll(listeners, { timeout: 10_000 }).toEqual([]);
   });
 }
+
+test("a handler cannot be added under a worker, which would pass over its events", async () => {
+  const handler = vi.fn();
+  const { receiver, send } = receiving(new MemoryStore(), handler);
+  const stop = working(receiver);
+  await send(about("sub_1"));
+  await vi.waitFor(() => expect(handler).toHaveBeenCalled());
+  expect(() => receiver.on("invoice.paid", handler)).toThrow("before work()");
+  await stop();
+  receiver.on("invoice.paid", handler);
+});

@@ -2,8 +2,9 @@
 
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { PostgresStore, postgresSchema, Receiver, SQLiteStore } from "lacre";
+import { copyFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { D1Store, PostgresStore, postgresSchema, Receiver, SQLiteStore } from "lacre";
 import { sampleEvent } from "lacre/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { secret } from "./support/fixtures.js";
@@ -20,6 +21,12 @@ function receiving(store, transaction = false) {
     );
 }
 
+function scratchFolder() {
+  const folder = mkdtempSync(`${tmpdir()}/lacre-`);
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
 for (const kind of STORES.filter(isSqlite)) {
   test(`on ${kind}, a table that vanishes is reported, and not made again`, async () => {
     const { client: database } = await openStore[kind]({}, ":memory:");
@@ -30,6 +37,33 @@ for (const kind of STORES.filter(isSqlite)) {
         "was dropped while this process ran",
       );
     }
+  });
+
+  test(`on ${kind}, a new process reports a table that was dropped, though an older release made it`, async () => {
+    const file = `${scratchFolder()}/shop.db`;
+    copyFileSync("fixtures/claims-1.sqlite", file);
+    const start = async () => {
+      const { store, client, close } = await openStore[kind]({}, file);
+      onTestFinished(close);
+      return [receiving(store), client];
+    };
+    const [first, database] = await start();
+    expect(await first("evt_new")).toBe("handled");
+    database.exec("DROP TABLE lacre_claims");
+    const [second] = await start();
+    expect(await second("evt_new")).toMatch(/lacre_claims was dropped.*DROP VIEW lacre_marker/);
+    database.exec("DROP VIEW lacre_marker");
+    expect(await second("evt_new")).toBe("handled");
+  });
+}
+
+if (STORES.includes("d1")) {
+  test("on D1, a table that was dropped is reported, and not made again", async () => {
+    const { store, client, close } = await openStore.d1({}, `${scratchFolder()}/shop`);
+    onTestFinished(close);
+    expect(await receiving(store)("evt_1")).toBe("handled");
+    await client.exec("DROP TABLE lacre_claims");
+    expect(await receiving(new D1Store(client))("evt_1")).toContain("lacre_claims was dropped");
   });
 }
 
@@ -149,6 +183,23 @@ if (STORES.includes("pg")) {
     for (const path of ["shop", '"Shop"', "public", "guest,shop"])
       outcomes.push(await (await start(`-c search_path=${path}`))("evt_1"));
     expect(outcomes).toEqual(["duplicate", "handled", "handled", "duplicate"]);
+  });
+
+  test.each(["public", "shop", '"Shop"'])("a pool that switches search_path from %s is refused", async (first) => {
+    const { url, pool: admin } = await newDatabase();
+    await admin.query('CREATE SCHEMA shop; CREATE SCHEMA "Shop"; CREATE SCHEMA other');
+    const pool = await pgPool({ connectionString: url, max: 1 });
+    onTestFinished(() => pool.end());
+    const store = new PostgresStore(pool);
+    const intake = new Receiver({ secret, store, namespace: "inbox", inbox: true, onError() {} });
+    const queue = (id) => intake.dispatch(sampleEvent("invoice.paid", { id })).catch((error) => `${error.cause}`);
+    let path = first;
+    pool.on("acquire", (client) => client.query(`SET search_path = ${path}`));
+    // Enough for the plans to be kept.
+    for (let index = 0; index < 20; index++) await Promise.all([queue("evt_1"), receiving(store, index > 9)("evt_1")]);
+    path = "other";
+    for (const send of [receiving(store), receiving(store, true), queue])
+      expect(await send("evt_1")).toContain("Give each search_path its own pool");
   });
 
   test("a table that vanishes is reported, and not made again", async () => {

@@ -1,6 +1,8 @@
 // Handlers with `transaction: true`, on each library.
 
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PostgresStore, Receiver, SQLiteStore } from "lacre";
 import { sampleEvent } from "lacre/testing";
@@ -167,7 +169,9 @@ describe.each(STORES.filter((kind) => isPostgres(kind) || isSqlite(kind)))("%s",
     test("a write whose await was forgotten is not acknowledged", async () => {
       const build = kind === "kysely" ? (tx, event) => tx.insertInto("payments").values({ event }) : db.insert;
       const forgetful = (event, { tx }) => void build(tx, event.id);
-      expect((await expectOneRowOnlyAfterRetry(forgetful)).said()).toContain("never ran it");
+      const thenReading = (event, delivery) => forgetful(event, delivery) ?? db.run(delivery.tx, "SELECT 1");
+      for (const handler of [forgetful, thenReading])
+        expect((await expectOneRowOnlyAfterRetry(handler)).said()).toContain("never ran it");
     });
   }
 
@@ -199,10 +203,15 @@ if (STORES.includes("better-sqlite3")) {
     const own = (event, { complete }) => db.transaction((tx) => complete(tx, insert(tx, event).run()));
     const outcomes = [
       await receiving(new SQLiteStore(db), (event, { tx }) => insert(tx, event)).send("evt_1"),
+      await receiving(new SQLiteStore(db), (event, { tx }) => void insert(tx, event)).send("evt_1"),
       await receiving(new SQLiteStore(db), (event, { tx }) => insert(tx, event).run()).send("evt_1"),
       await receiving(new SQLiteStore(db), own, { transaction: false }).send("evt_2"),
     ];
-    expect([outcomes, payments("evt_1"), payments("evt_2")]).toEqual([["handler_failed", "handled", "handled"], 1, 1]);
+    expect([outcomes, payments("evt_1"), payments("evt_2")]).toEqual([
+      ["handler_failed", "handler_failed", "handled", "handled"],
+      1,
+      1,
+    ]);
   });
 }
 
@@ -214,6 +223,58 @@ test("a store that cannot give each event a transaction refuses the option, with
 });
 
 if (STORES.includes("pg")) {
+  /** One connection, and a function for each way to pay through it. */
+  async function onOneConnection(options) {
+    const [db, pool] = [await openStore.pg(), await pgPool({ max: 1, ...options })];
+    onTestFinished(() => Promise.all([db.close(), pool.end()]));
+    async function leased({ id }, delivery) {
+      const client = await pool.connect();
+      await client.query("BEGIN").then(() => db.insert(client, id));
+      if (id.startsWith("late")) await client.query("DEALLOCATE ALL");
+      await delivery.complete(client).finally(() => client.query("COMMIT").finally(client.release));
+    }
+    const paying = (...how) => {
+      const { send, said } = receiving(new PostgresStore(pool), ...how);
+      return async (id = randomUUID()) =>
+        expect([await send(id), await send(id), await db.payments(id), said()]).toEqual([
+          "handled",
+          "duplicate",
+          1,
+          "",
+        ]);
+    };
+    const ways = [paying(({ id }, { tx }) => db.insert(tx, id)), paying(leased, { transaction: false })];
+    for (let round = 0; round < 5; round++) for (const pay of ways) await pay();
+    return { pool, ways, prepared: (await pool.query("TABLE pg_prepared_statements")).rowCount };
+  }
+
+  test.each([
+    ["before a transaction", 0, ""],
+    ["before a claim", 1, ""],
+    ["in the handler's own transaction", 1, "late"],
+  ])("statements are prepared, and may be dropped %s", async (_, way, when) => {
+    const { pool, ways, prepared } = await onOneConnection();
+    expect(prepared).toBeGreaterThan(0);
+    if (!when) await pool.query("DISCARD ALL");
+    for (const pay of [ways[way], ...ways]) await pay(when + randomUUID());
+  });
+
+  test("nothing is prepared behind a pooler, which greets with a process id of its own", async () => {
+    const url = new URL(process.env.TEST_POSTGRES_URL);
+    const [port, BACKEND_KEY] = [url.port, "K\0\0\0\x0c"];
+    const pooler = createServer((client) => {
+      client.pipe(connect(port, "127.0.0.1")).on("data", (bytes) => {
+        const at = bytes.indexOf(BACKEND_KEY);
+        if (at >= 0) bytes.writeInt32BE(1, at + BACKEND_KEY.length);
+        client.write(bytes);
+      });
+    });
+    await once(pooler.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void pooler.close());
+    url.port = pooler.address().port;
+    expect((await onOneConnection({ connectionString: `${url}` })).prepared).toBe(0);
+  });
+
   test("the database ends the transaction of a frozen process", async () => {
     const [pool, id] = [await pgPool(), randomUUID()];
     onTestFinished(() => pool.end());

@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import os
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -14,8 +15,9 @@ import psycopg
 import psycopg_pool
 import pytest
 import sqlalchemy
-from alembic.autogenerate import compare_metadata
+from alembic.autogenerate import compare_metadata, produce_migrations
 from alembic.migration import MigrationContext
+from alembic.operations import Operations
 
 import lacre
 from databases import opened, params, sender
@@ -61,15 +63,32 @@ def test_a_url_keeps_its_connection_and_replaces_one_that_the_server_ended(admin
 
 
 @pytest.mark.services
-def test_a_pool_whose_prepared_statements_were_dropped_goes_on(url):
-    with psycopg_pool.ConnectionPool(url, min_size=1, open=False) as pool:
-        receiver, errors = receiving(Mock(), store=lacre.PostgresStore(pool))
+@pytest.mark.parametrize("has_pipelines", [True, False])
+def test_a_pool_whose_prepared_statements_were_dropped_goes_on(url, has_pipelines, monkeypatch):
+    def drop(connection):
+        assert connection.execute("SELECT 1 FROM pg_prepared_statements", prepare=False).rowcount
+        connection.execute("DEALLOCATE ALL", prepare=False)
+
+    def leased(_, delivery):
+        with pool.connection() as connection:
+            connection.execute("INSERT INTO payments VALUES (1)", prepare=False)
+            delivery.complete(connection)
+            drop(connection)
+            delivery.complete(connection)
+
+    monkeypatch.setattr("lacre._drivers.wire._HAS_PIPELINES", has_pipelines)
+    with psycopg_pool.ConnectionPool(url, min_size=1, open=False, kwargs={"prepare_threshold": 0}) as pool:
+        with pool.connection() as connection:
+            connection.execute("CREATE TABLE payments (count int)", prepare=False)
+        receiver, errors = receiving(leased, store=lacre.PostgresStore(pool))
         receiver.on("invoice.*", transaction=True)(Mock())
         for type in ["invoice.paid", "charge.failed"] * 2:
-            assert (receiver.handle(*signed(type=type)).outcome, errors) == ("handled", [])
+            for _ in range(2):
+                assert (receiver.handle(*signed(type=type)).outcome, errors) == ("handled", [])
             with pool.connection() as connection:
-                assert connection.execute("SELECT 1 FROM pg_prepared_statements", prepare=False).rowcount
-                connection.execute("DEALLOCATE ALL", prepare=False)
+                drop(connection)
+        with pool.connection() as connection:
+            assert connection.execute("TABLE payments", prepare=False).rowcount == 4
 
 
 def in_four_forks(work):
@@ -175,6 +194,23 @@ async def test_a_table_that_vanishes_is_reported_and_not_made_again(kind, path, 
             path.unlink()
         assert [await send(done), await send(done)] == ["store_unavailable"] * 2
         assert "was dropped" in str(send.errors[1].__cause__)
+
+
+def test_a_new_process_reports_that_alembic_dropped_the_table_on_sqlite(path):
+    def start():
+        receiver, errors = receiving(Mock(), store=lacre.SQLiteStore(path))
+        return receiver.handle(*request).outcome, [str(error.__cause__) for error in errors]
+
+    request = signed()
+    shutil.copy(Path(__file__).parents[1] / "fixtures/claims-1.sqlite", path)
+    assert start() == ("handled", [])
+    with sqlalchemy.create_engine(f"sqlite:///{path}", poolclass=sqlalchemy.NullPool).begin() as connection:
+        context = MigrationContext.configure(connection)
+        for step in produce_migrations(context, sqlalchemy.MetaData()).upgrade_ops.ops:
+            for operation in getattr(step, "ops", [step]):
+                Operations(context).invoke(operation)
+    outcome, [cause] = start()
+    assert (outcome, "lacre_claims was dropped" in cause) == ("store_unavailable", True)
 
 
 async def test_expired_ids_are_swept_at_most_once_a_second(path, monkeypatch):

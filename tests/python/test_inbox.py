@@ -312,3 +312,18 @@ async def test_a_worker_logs_a_type_that_only_the_server_has_a_handler_for(caplo
         server.dispatch(lacre.testing.sample_event("refund.created"))
     assert (await in_thread(worker.drain)).unhandled == 2
     assert caplog.text.count('"refund.created"') == 1
+
+
+async def test_a_handler_cannot_be_added_under_a_worker():
+    handler, stop = Mock(), threading.Event()
+    receiver, _ = receiving(handler, inbox=True)
+    receiver.handle(*signed())
+    worker = asyncio.create_task(asyncio.to_thread(receiver.work, signal=stop))
+    try:
+        await until(lambda: handler.called)
+        with pytest.raises(lacre.WebhookSetupError, match="before work"):
+            receiver.on("invoice.paid")(handler)
+    finally:
+        stop.set()
+    await worker
+    receiver.on("invoice.paid")(handler)

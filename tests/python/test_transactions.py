@@ -108,8 +108,7 @@ async def test_an_error_that_ends_a_sqlite_transaction_is_not_acknowledged(shop)
 @on_each
 async def test_a_handlers_own_commit_keeps_nothing_of_unfinished_work(shop):
     await shop.expect_one_row_only_after_retry(lambda delivery: delivery.tx.commit(), Mock(side_effect=ValueError))
-    if shop.kind != "django-sqlite":
-        await shop.expect_one_row_only_after_retry(shop.running("COMMIT"), Mock(side_effect=ValueError))
+    await shop.expect_one_row_only_after_retry(shop.running("COMMIT"), Mock(side_effect=ValueError))
 
 
 @pytest.mark.parametrize("kind", params(*(kind for kind in SQL if "django" not in kind)))
@@ -123,6 +122,13 @@ async def test_after_a_handlers_own_rollback_nothing_commits(shop):
     steps = [lambda delivery: delivery.tx.rollback(), shop.pay, lambda delivery: delivery.tx.commit()]
     await shop.expect_one_row_only_after_retry(*(steps if "django" in shop.kind else map(shop.swallowing, steps)))
     await shop.expect_one_row_only_after_retry(shop.running("ROLLBACK"))
+    await shop.expect_one_row_only_after_retry(shop.running("ROLLBACK"), shop.swallowing(shop.pay))
+
+
+@pytest.mark.parametrize("kind", params("psycopg-async", "sqlalchemy-async", "sqlalchemy-asyncpg"))
+async def test_a_write_whose_await_was_forgotten_is_not_acknowledged(shop):
+    errors = await shop.expect_one_row_only_after_retry(lambda delivery: bool(shop.pay(delivery)))
+    assert "never ran it" in str(errors[0])
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])

@@ -112,6 +112,7 @@ fn rules() -> String {
         ("POOL_TIMEOUT_MILLIS", format!("{}L", receive::POOL_TIMEOUT_MILLIS)),
         ("SWEEP_EVERY_MILLIS", format!("{}L", receive::SWEEP_EVERY_MILLIS)),
         ("VOLATILE_RETENTION_SECONDS", format!("{}L", receive::VOLATILE_RETENTION_SECONDS)),
+        ("WATCH_EVERY_MILLIS", format!("{}L", inbox::WATCH_EVERY_MILLIS)),
         ("MISSING_TABLE", list(receive::MISSING_TABLE.iter().map(text))),
         ("ENLIST_FAILURES", map(enlist_failures)),
         ("INBOX_CHANNEL", text(inbox::CHANNEL)),

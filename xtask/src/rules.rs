@@ -18,6 +18,7 @@ pub fn constants() -> Vec<(&'static str, Value)> {
         ("REFUSAL_REPORT_MILLIS", json!(receive::REFUSAL_REPORT_MILLIS)),
         ("POOL_TIMEOUT_MILLIS", json!(receive::POOL_TIMEOUT_MILLIS)),
         ("SWEEP_EVERY_MILLIS", json!(receive::SWEEP_EVERY_MILLIS)),
+        ("WATCH_EVERY_MILLIS", json!(lacre::inbox::WATCH_EVERY_MILLIS)),
         ("MISSING_TABLE", json!(receive::MISSING_TABLE)),
         ("STORE_TIMEOUT_MILLIS", json!(receive::STORE_TIMEOUT_MILLIS)),
         ("API_TIMEOUT_SECONDS", json!(events_api::TIMEOUT_SECONDS)),
@@ -82,11 +83,21 @@ fn flow_of(step: Step) -> Value {
 }
 
 fn statements(file: Statements) -> Value {
-    let only_included =
-        ["table", "index", "close_tables", "lockout", "place", "has_lock", "expiry", "limits_statements"];
+    let only_included = [
+        "table",
+        "index",
+        "close_tables",
+        "lockout",
+        "home_of_name",
+        "place",
+        "is_at_home",
+        "has_lock",
+        "expiry",
+        "sets_timeouts",
+    ];
     let value = |(name, text)| match name {
         "schema" => (name, json!(file.schema())),
-        "setup" | "enlist" | "take_new" => (name, json!(file.sequence(name))),
+        "setup" | "enlist" => (name, json!(file.sequence(name))),
         _ => (name, json!(text)),
     };
     file.all().filter(|(name, _)| !only_included.contains(name)).map(value).collect()

@@ -55,6 +55,8 @@ faults! {
         "the handler outlasted the lease, so its transaction was rolled back. Set a longer lease, or shorten the handler.";
     TransactionOver = "transaction_over", HandlerFailed,
         "tx was used after its transaction ended. Await all of its work, and leave committing and releasing it to lacre.";
+    WriteNotRun = "write_not_run", OptionInvalid,
+        "the handler built a write on tx, and never ran it. Await it; with Drizzle on SQLite, end it with .run().";
     TxNeedsOption = "tx_needs_option", OptionInvalid,
         "delivery.tx is for a handler that was given the transaction option.";
     CompleteInTransaction = "complete_in_transaction", OptionInvalid,
@@ -79,6 +81,8 @@ faults! {
          On D1, put delivery.statement() in your batch() instead.";
     NoInbox = "no_inbox", OptionInvalid,
         "this store has no inbox. Use one on PostgreSQL, SQLite or D1, or in tests the one in memory.";
+    HandlerAfterWork = "handler_after_work", OptionInvalid,
+        "add every handler before work(), or its worker would pass over their events.";
     LatestNeedsInbox = "latest_needs_inbox", OptionInvalid,
         "delivery.latest() compares the events that the inbox has seen. Turn the inbox option on.";
 }

@@ -1,12 +1,11 @@
 // Looks now and then for events that no worker takes, and tells the inbox of events handled without it.
 
 import { coded } from "../errors.js";
+import { WATCH_EVERY_MILLIS } from "../generated/rules.js";
 import { report } from "../receiver/report.js";
 import type { Settings } from "../receiver/settings.js";
 import { hasInbox, query } from "./entries.js";
 import { type InboxTable, perDatabase } from "./table.js";
-
-const RETRY_MILLIS = 10_000;
 
 const turnsOf = /* @__PURE__ */ perDatabase(() => ({ absentUntil: 0, nextAt: new Map<string, number>() }));
 
@@ -16,7 +15,7 @@ export function watchInbox(settings: Settings): Promise<void> | undefined {
   if (!table) return;
   const [turns, now] = [turnsOf(table), Date.now()];
   if ((!settings.inbox && now < turns.absentUntil) || now < (turns.nextAt.get(settings.namespace) ?? 0)) return;
-  turns.nextAt.set(settings.namespace, now + RETRY_MILLIS);
+  turns.nextAt.set(settings.namespace, now + WATCH_EVERY_MILLIS);
   // The event is safe by now, and the next one reports a store that stays down.
   return look(settings, table, now).catch(() => undefined);
 }
@@ -24,7 +23,7 @@ export function watchInbox(settings: Settings): Promise<void> | undefined {
 async function look({ inbox, namespace, onError }: Settings, table: InboxTable, now: number): Promise<void> {
   const turns = turnsOf(table);
   if (!inbox && !(await hasInbox(table))) {
-    turns.absentUntil = now + RETRY_MILLIS;
+    turns.absentUntil = now + WATCH_EVERY_MILLIS;
     turns.nextAt.clear();
     return;
   }

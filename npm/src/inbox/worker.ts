@@ -95,6 +95,7 @@ export class Worker {
       ? table.listen?.(wake, (is) => this.#tell((worker) => worker.listening(is)))
       : undefined;
     if (isStanding) wakersOf(table).add(wake);
+    this.#routes.workers += Number(isStanding);
     if (signal?.aborted) stop();
     signal?.addEventListener("abort", stop);
     try {
@@ -104,6 +105,7 @@ export class Worker {
       this.#core.free?.();
       signal?.removeEventListener("abort", stop);
       wakersOf(table).delete(wake);
+      this.#routes.workers -= Number(isStanding);
       await Promise.all([stopListening?.(), ...this.#reports]);
     }
   }

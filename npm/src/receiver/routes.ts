@@ -1,6 +1,7 @@
 import { core } from "#backend";
 import { HotReload } from "../adapters/hot-reload.js";
-import { callCore, invalidOption } from "../errors.js";
+import { callCore, coded, invalidOption } from "../errors.js";
+import { FAULTS } from "../generated/rules.js";
 import { checkOptions } from "../options.js";
 import type { AuthenticEvent, Job } from "./delivery.js";
 import { Notices } from "./notices.js";
@@ -26,6 +27,8 @@ interface Entry {
 export class Routes {
   /** As the core takes them; it answers with an index. */
   patterns = "";
+  /** How many calls of `work()` are running, each on the patterns that it began with. */
+  workers = 0;
   readonly notices = new Notices();
   readonly #entries: Entry[] = [];
   readonly #hotReload = new HotReload();
@@ -40,6 +43,7 @@ export class Routes {
     const earlier = this.#entries.map((entry) => entry.pattern);
     const replaced = this.#hotReload.replaced(pattern, earlier);
     if (replaced < 0) callCore(() => core.checkPattern(pattern, this.patterns));
+    if (replaced < 0 && this.workers) throw coded(FAULTS.handler_after_work);
     const nearMiss = options.unlisted ? undefined : nearMissOf(pattern);
     const entry = { pattern, handler, isTransactional: options.transaction ?? false, nearMiss };
     if (settings) checkEntry(entry, settings);

@@ -2,7 +2,15 @@ import { invalidOption } from "../errors.js";
 import { SQLITE_INBOX } from "../generated/inbox.js";
 import { D1_CATCH_UP_LIMITS, SQLITE } from "../generated/rules.js";
 import type { InboxTable } from "../inbox/table.js";
-import { type Parameter, type Query, type Row, SqlStore, type SqlStoreOptions, withQuestionMarks } from "./sql.js";
+import {
+  type Parameter,
+  type Query,
+  type Row,
+  SqlStore,
+  type SqlStoreOptions,
+  valuesOf,
+  withQuestionMarks,
+} from "./sql.js";
 import type { Claim } from "./store.js";
 
 /** A D1 binding. */
@@ -50,7 +58,7 @@ export class D1Store extends SqlStore {
   }
 
   statement(claim: Claim): unknown {
-    const [sql, parameters] = this.bind(SQLITE.enlist[0], { ...claim, millis: this.retentionMillis });
+    const [sql, parameters] = this.bind(SQLITE.enlist[0], valuesOf(claim, this.retentionMillis));
     return this.#database.prepare(sql).bind(...parameters);
   }
 

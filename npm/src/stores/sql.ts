@@ -29,6 +29,8 @@ export interface Database {
   /** The tables that have worked, each named by its `setup`. */
   readonly seen: Set<readonly string[]>;
   sweptAt: number;
+  /** How many transactions of lacre's have a connection, or wait for one. */
+  underWay: number;
 }
 
 const databases = new WeakMap<object, Database>();
@@ -44,7 +46,7 @@ export abstract class SqlStore extends StatementStore {
     super(options.retention ?? Number.POSITIVE_INFINITY);
     this.#statements = statements;
     this.createsTables = options.createTable ?? true;
-    this.database = databases.get(client) ?? { seen: new Set(), sweptAt: 0 };
+    this.database = databases.get(client) ?? { seen: new Set(), sweptAt: 0, underWay: 0 };
     databases.set(client, this.database);
   }
 
@@ -67,11 +69,11 @@ export abstract class SqlStore extends StatementStore {
   }
 
   protected run(operation: Operation, claim: Claim, millis?: number): Promise<unknown> {
-    return this.withTables(async () => {
-      if (operation === "claim" && this.isSweepDue()) await this.sweep();
-      const [row] = await this.execute(...this.bind(this.#statements[operation], { ...claim, millis }));
+    const work = async () => {
+      const [row] = await this.execute(...this.bind(this.#statements[operation], valuesOf(claim, millis)));
       return row?.state;
-    });
+    };
+    return operation === "claim" ? this.afterSweeping(work) : this.withTables(work);
   }
 
   /** The `run` of an inbox with these statements. */
@@ -87,14 +89,14 @@ export abstract class SqlStore extends StatementStore {
     };
   }
 
-  protected isSweepDue(): boolean {
+  /** As `withTables`, for work that takes an id. Now and then it first drops those that have expired. */
+  protected afterSweeping<Result>(work: () => Promise<Result>): Promise<Result> {
     const { retentionMillis: kept, database } = this;
-    return kept !== undefined && Math.abs(Date.now() - database.sweptAt) >= Math.min(kept, SWEEP_EVERY_MILLIS);
-  }
-
-  protected sweep(): Promise<unknown> {
-    this.database.sweptAt = Date.now();
-    return this.execute(...this.bind(this.#statements.sweep, {}));
+    if (kept === undefined || Math.abs(Date.now() - database.sweptAt) < Math.min(kept, SWEEP_EVERY_MILLIS)) {
+      return this.withTables(work);
+    }
+    database.sweptAt = Date.now();
+    return this.withTables(() => this.executeTogether([this.bind(this.#statements.sweep, {})]).then(work));
   }
 
   /** Does `work`, and creates its tables if it finds them missing: where a store is made for each request, that costs nothing. */
@@ -120,6 +122,11 @@ export abstract class SqlStore extends StatementStore {
   }
 }
 
+/** Spelt out, as spreading the claim takes as long as verifying its event. */
+export function valuesOf({ namespace, id, token }: Claim, millis: number | undefined, lease?: number): Values {
+  return { namespace, id, token, millis, lease };
+}
+
 export function explainEnlistFailure(error: unknown): never {
   const known = Object.entries(ENLIST_FAILURES).find(([words]) => mentions(error, words));
   throw known ? coded(known[1]) : error;
@@ -130,12 +137,13 @@ function mentions(error: unknown, words: string): boolean {
   return `${error} ${Object(error).code} ${Object(error).cause}`.includes(words);
 }
 
+const questioned = new Map<string, [sql: string, names: string[]]>();
+
 /** SQLite's spelling of parameters. */
 export function withQuestionMarks(statement: string, values: Values): Query {
-  const parameters: Parameter[] = [];
-  const sql = statement.replace(/:(\w+)/g, (_, name: string) => {
-    parameters.push(values[name] ?? null);
-    return "?";
-  });
-  return [sql, parameters];
+  if (!questioned.has(statement)) {
+    questioned.set(statement, [statement.replace(/:\w+/g, "?"), statement.match(/(?<=:)\w+/g) ?? []]);
+  }
+  const [sql, names] = questioned.get(statement) as [string, string[]];
+  return [sql, names.map((name) => values[name] ?? null)];
 }

@@ -10,9 +10,11 @@ import {
   type Row,
   SqlStore,
   type SqlStoreOptions,
+  valuesOf,
   withQuestionMarks,
 } from "./sql.js";
 import type { Claim, ClaimState, Foreign, OpenTransaction, Transactions } from "./store.js";
+import { UnrunWrites } from "./unrun-writes.js";
 
 interface SQLiteClient {
   prepare(sql: string): { all(...parameters: never[]): unknown[]; run(...parameters: never[]): unknown };
@@ -76,7 +78,7 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
   enlist(claim: Claim, transaction: unknown): void {
     const connection = connectionOf(transaction, "delivery.complete() takes the database whose transaction is open.");
     if (!isInTransaction(connection)) throw coded(FAULTS.outside_transaction);
-    const [sql, parameters] = this.bind(SQLITE.enlist[0], { ...claim, millis: this.retentionMillis });
+    const [sql, parameters] = this.bind(SQLITE.enlist[0], valuesOf(claim, this.retentionMillis));
     try {
       connection.prepare(sql).run(...parameters);
     } catch (error) {
@@ -96,12 +98,16 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
     const begin = (claim: Claim, _lease: number, refuse: Refuse) => ({
       // biome-ignore lint/suspicious/noThenProperty: it is awaited
       then: (proceed: (answer: unknown) => void, fail: (error: unknown) => void) =>
-        this.withTables(async () => {
-          if (this.isSweepDue()) await this.sweep();
-          await this.#whenFree(() => proceed(this.#begin(claim, refuse)));
-        }).catch(fail),
+        this.afterSweeping(() => this.#whenFree(() => proceed(this.#begin(claim, refuse)))).catch(fail),
     });
-    return { begin, isSync: true, count: { underWay: 0 } } as Transactions<Client>;
+    return { begin, isSync: true, count: this.database } as Transactions<Client>;
+  }
+
+  /** Even if the table is there, since one from an older release has no marker yet. */
+  protected override async locate(): Promise<string> {
+    if (this.createsTables && !this.database.seen.size)
+      await this.executeTogether(SQLITE.setup.map((sql) => [sql, []]));
+    return "";
   }
 
   protected execute(sql: string, parameters: Parameter[]): Promise<Row[]> {
@@ -122,7 +128,8 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
 
   #begin(claim: Claim, refuse: Refuse): ClaimState | OpenTransaction<Client> {
     const stateOf = (statement: string) =>
-      this.#executeNow(...this.bind(statement, { ...claim, millis: this.retentionMillis }))[0]?.state;
+      this.#executeNow(...this.bind(statement, valuesOf(claim, this.retentionMillis)))[0]?.state;
+    const writes = new UnrunWrites();
     let isOpen = true;
     const rollback = () => {
       isOpen = false;
@@ -130,6 +137,7 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
     };
     const commit = () => {
       try {
+        writes.refuse();
         if (!stateOf(SQLITE.record)) throw new Error("the transaction was rolled back");
         if (isInTransaction(this.#connection)) this.#executeNow("COMMIT");
       } finally {
@@ -144,7 +152,10 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
     } finally {
       if (!isTaken) rollback();
     }
-    return { tx: guarded(this.#client, () => isOpen, refuse), commit, rollback, abandon: rollback };
+    const isDrizzle = (this.#client as unknown) !== this.#connection;
+    const tx: Client = isDrizzle ? Object.create(this.#client) : this.#client;
+    if (isDrizzle) writes.watchBuilders(tx, ["insert", "update", "delete"]);
+    return { tx: guarded(tx, () => isOpen, refuse), commit, rollback, abandon: rollback };
   }
 
   async #whenFree<Result>(work: () => Result): Promise<Result> {

@@ -117,7 +117,7 @@ export abstract class StatementStore implements Store {
 }
 
 export function isDone(state: Awaitable<unknown>): Awaitable<boolean> {
-  return isThenable(state) ? state.then((settled) => settled === "done") : state === "done";
+  return isThenable(state) ? state.then((answer) => answer === "done") : state === "done";
 }
 
 export function isThenable(value: unknown): value is PromiseLike<unknown> {

@@ -109,6 +109,18 @@ def rolled_back() -> WebhookError:
     )
 
 
+def refuse_after_rollback(connection: Any) -> None:
+    """Takes a driver's own connection. After a raw ROLLBACK, most would commit each statement alone."""
+    if hasattr(connection, "is_in_transaction"):
+        is_open = connection.is_in_transaction()
+    elif hasattr(connection, "info"):
+        is_open = connection.info.transaction_status != 0
+    else:
+        is_open = getattr(connection, "in_transaction", True)
+    if not is_open:
+        raise rolled_back()
+
+
 def at_home(statement: str, values: Values) -> str:
     return statement.replace("{home}", values["home"])
 

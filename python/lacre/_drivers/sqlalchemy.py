@@ -9,8 +9,18 @@ from weakref import WeakKeyDictionary
 
 from sqlalchemy import Engine, QueuePool, event, orm, text
 
-from lacre._coroutines import settle
-from lacre._drivers.driver import Driver, Rows, Session, Values, at_home, rolled_back, shut_socket
+from lacre._coroutines import awaited
+from lacre._drivers.driver import (
+    Driver,
+    Rows,
+    Session,
+    Values,
+    at_home,
+    refuse_after_rollback,
+    rolled_back,
+    shut_socket,
+)
+from lacre._drivers.unawaited import UnawaitedCalls
 from lacre._errors import invalid_option
 from lacre._generated.rules import POSTGRES
 
@@ -49,27 +59,27 @@ class SQLAlchemyDriver(Driver):
             if self._is_psycopg:
                 from lacre._drivers.psycopg import run
 
-                await settle(connection.begin())
+                await awaited(connection.begin())
                 rows = await run(_driver_connection(connection), statements, values, None)
             else:
                 rows = await _run(connection, [_PLAN_AFRESH, *statements] if "input" in values else statements, values)
-            await settle(connection.commit())
+            await awaited(connection.commit())
             return rows
         finally:
-            await settle(connection.close())
+            await awaited(connection.close())
 
     async def open(self, wait_seconds: float) -> Session:
         connection = await self._connect()
         try:
             if getattr(_sync(connection).connection.dbapi_connection, "autocommit", False):
-                await settle(connection.execution_options(isolation_level="READ COMMITTED"))
-            await settle(connection.begin())
+                await awaited(connection.execution_options(isolation_level="READ COMMITTED"))
+            await awaited(connection.begin())
             # The session's commit() then only flushes.
             session = self._make_session(bind=connection, join_transaction_mode="rollback_only")
             if session.get_bind() is not _sync(connection):
                 raise invalid_option("this sessionmaker's sessions choose their own engine. Give the store an engine.")
         except BaseException:
-            await settle(connection.close())
+            await awaited(connection.close())
             raise
         return (_SessionOnPsycopg if self._is_psycopg else _SQLAlchemySession)(connection, session)
 
@@ -82,7 +92,7 @@ class SQLAlchemyDriver(Driver):
             # After a fork, the pool's connections are the parent's.
             self._sync_engine.dispose(close=False)
             _owners[self._sync_engine] = process
-        return await settle(self._engine.connect())
+        return await awaited(self._engine.connect())
 
     def _session_class(self) -> Any:
         if not self.is_async:
@@ -101,31 +111,40 @@ class _SQLAlchemySession(Session):
         self._connection = connection
         self._driver_connection = _driver_connection(connection)
         self._is_severed = False
+        self._unawaited = UnawaitedCalls()
+        if connection is not _sync(connection):
+            self._unawaited.watch(session, "execute", "scalar", "scalars", "merge", "delete")
         # After a rollback the session would begin a transaction of its own, and commit writes without their id.
         event.listen(_sync(connection), "begin", _refuse_another)
 
     async def run(self, statements: Sequence[str], values: Values) -> Rows:
         return await _run(self._connection, statements, values)
 
+    async def take(self, values: Values) -> str:
+        state, driver = await super().take(values), self._driver_connection
+        event.listen(_sync(self._connection), "before_cursor_execute", lambda *_: refuse_after_rollback(driver))
+        return state
+
     async def flush(self) -> None:
         if not self._connection.in_transaction():
             raise rolled_back()
-        await settle(self.tx.commit())
+        self._unawaited.refuse()
+        await awaited(self.tx.commit())
 
     async def commit(self, values: Values) -> None:
         try:
             await self.record(values)
-            await settle(self._connection.commit())
+            await awaited(self._connection.commit())
         finally:
             await self.rollback()
 
     async def rollback(self) -> None:
         if self._is_severed:
-            await settle(self._connection.invalidate())
+            await awaited(self._connection.invalidate())
         for each in (self.tx, self._connection):
             # SQLAlchemy drops a connection that fails to roll back.
             with suppress(Exception):
-                await settle(each.close())
+                await awaited(each.close())
 
     def sever(self) -> None:
         self._is_severed = True
@@ -143,7 +162,7 @@ class _SessionOnPsycopg(_SQLAlchemySession):
     async def record(self, values: Values) -> None:
         from lacre._drivers.psycopg import commit
 
-        await commit(self._driver_connection, values)
+        await commit(self._driver_connection)
 
 
 async def _run(connection: Any, statements: Sequence[str], values: Values) -> Rows:
@@ -151,7 +170,7 @@ async def _run(connection: Any, statements: Sequence[str], values: Values) -> Ro
     # asyncpg converts nothing, and `lease` is read as text.
     parameters = {**values, "lease": str(values.get("lease"))}
     for statement in statements:
-        result = await settle(connection.execute(_text(at_home(statement, values)), parameters))
+        result = await awaited(connection.execute(_text(at_home(statement, values)), parameters))
         rows += result.fetchall() if result.returns_rows else []
     return rows
 

@@ -9,11 +9,12 @@ from typing import Any
 from lacre._attempt import Attempt
 from lacre._core import inbox_input, inbox_output, parse_json
 from lacre._errors import WebhookError, coded, fault
+from lacre._generated.rules import WATCH_EVERY_MILLIS
 from lacre._inbox.table import InboxTable
 from lacre._settings import ErrorDetail, Settings, report
 from lacre._stores.store import STORE_SECONDS
 
-_WATCH_RETRY_SECONDS = 10
+_WATCH_RETRY_SECONDS = WATCH_EVERY_MILLIS / 1000
 
 
 class Client:

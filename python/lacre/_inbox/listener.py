@@ -8,7 +8,6 @@ from typing import Any
 
 import psycopg
 
-from lacre._coroutines import run_now
 from lacre._drivers.driver import shut_socket
 from lacre._drivers.wire import wire_of
 from lacre._generated.inbox import INBOX
@@ -41,13 +40,13 @@ class Listener:
             with suppress(psycopg.Error, OSError), closing(psycopg.connect(**self._parameters)) as connection:
                 self._connection = connection
                 # A pooler takes LISTEN, and passes nothing on.
-                if not run_now(wire_of(connection).is_direct(connection)):
+                if not connection.wait(wire_of(connection).is_direct()):
                     return
                 self._listen(connection)
             self._stopped.wait(_RECONNECT_SECONDS)
 
     def _listen(self, connection: psycopg.Connection[Any]) -> None:
-        run_now(wire_of(connection).send(connection, f"LISTEN {INBOX['channel']}"))
+        connection.wait(wire_of(connection).script(f"LISTEN {INBOX['channel']}"))
         self._on_state(True)
         try:
             with selectors.DefaultSelector() as selector:

@@ -69,7 +69,7 @@ class Worker(ABC):
         retry, concurrency, retention = settings.inbox or (None, None, None)
         self._core = InboxWorker(retry, concurrency, retention, seconds, json.dumps(duty))
         self._client = client
-        self._notices = routes.notices
+        self._routes = routes
         self._request = request
         self._drains = drains
         self._store_error: WebhookError | None = None
@@ -91,6 +91,8 @@ class Worker(ABC):
         with ExitStack() as stack:
             signals = [stack.enter_context(StopSignals()), *([signal] if signal else [])]
             if not self._drains:
+                self._routes.workers.add(self)
+                stack.callback(self._routes.workers.discard, self)
                 self._listen(stack)
             return await self._follow(signals)
 
@@ -115,7 +117,7 @@ class Worker(ABC):
             elif action == "wait":
                 await self._wait(min(float(fields[0]) / 1000, _SIGNAL_SECONDS))
             elif action == "unhandled":
-                self._notices.unhandled(fields[0])
+                self._routes.notices.unhandled(fields[0])
             elif action == "report":
                 await self._report(coded(fields[2]), fields[1] or None, fields[0])
             elif len(fields) > 1 and self._drains and self._store_error:

@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
-from lacre._coroutines import run_now, settle
+from lacre._coroutines import awaited, run_now
 from lacre._drivers.driver import Values, at_home, in_pyformat
 from lacre._errors import coded, fault, invalid_option
 from lacre._foreign import is_from
-from lacre._generated.rules import ENLIST_FAILURES
+from lacre._generated.rules import ENLIST_FAILURES, POSTGRES
 from lacre._stores.database import mentions
 
 
@@ -26,19 +26,24 @@ def enlist(transaction: Any, statements: Sequence[str], values: Values) -> Calla
 
 async def _run(target: Any, statements: Sequence[str], values: Values) -> None:
     try:
-        if is_from(target, "psycopg") and not (connection := target.connection).pgconn.pipeline_status:
-            from lacre._drivers.wire import wire_of
+        if statements is POSTGRES["enlist"] and (connection := _psycopg_under(target)):
+            from lacre._drivers import psycopg
 
-            # Unprepared, so that it runs through a transaction pooler.
-            await settle(connection.execute(wire_of(connection).written(connection, statements, values), prepare=False))
+            await psycopg.enlist(connection, values)
             return
         for statement in statements:
-            await settle(_execute(target, at_home(statement, values), values))
+            await awaited(_execute(target, at_home(statement, values), values))
     except Exception as error:
         for words, explanation in ENLIST_FAILURES.items():
             if mentions(error, words):
                 raise coded(explanation) from None
         raise
+
+
+def _psycopg_under(target: Any) -> Any:
+    """Its connection, if that can take the statements in one round trip."""
+    connection = target.connection if is_from(target, "psycopg") else None
+    return None if connection is None or connection.pgconn.pipeline_status else connection
 
 
 def _execute(target: Any, statement: str, values: Values) -> object:

@@ -1,6 +1,6 @@
 from typing import Any
 
-from lacre._coroutines import MaybeAwaitable, run_now, settle
+from lacre._coroutines import MaybeAwaitable, awaited, run_now
 from lacre._errors import invalid_option
 from lacre._generated.rules import REDIS_KEY, REDIS_SCRIPT, VOLATILE_RETENTION_SECONDS
 from lacre._stores.store import Claim, StatementStore
@@ -25,5 +25,5 @@ class RedisStore(StatementStore):
         key = REDIS_KEY[0] + claim.namespace + REDIS_KEY[1] + claim.id
         values = [operation, claim.token, str(millis or "")]
         arguments = ([key], values) if self._is_upstash else (1, key, *values)
-        state = await settle(self._client.eval(REDIS_SCRIPT, *arguments))
+        state = await awaited(self._client.eval(REDIS_SCRIPT, *arguments))
         return state.decode() if isinstance(state, bytes) else str(state)

@@ -1,14 +1,24 @@
 """Django's connection for the current thread."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
 from django.db import Error, connections, transaction
 
-from lacre._drivers.driver import Driver, Rows, Session, TimeLimit, Values, at_home, in_pyformat, shut_socket
-from lacre._errors import invalid_option
+from lacre._drivers.driver import (
+    Driver,
+    Rows,
+    Session,
+    TimeLimit,
+    Values,
+    at_home,
+    in_pyformat,
+    refuse_after_rollback,
+    shut_socket,
+)
+from lacre._errors import fault, invalid_option
 from lacre._generated.rules import POSTGRES, SQLITE
 from lacre._stores.store import STORE_SECONDS
 from lacre.django._threads import is_in_test
@@ -83,12 +93,21 @@ class _DjangoSession(Session):
         if not self._is_nested:
             # First, so that the app's own callbacks may take their time.
             self.tx.on_commit(self._commit_limit.lift)
+        self._guard = ExitStack()
+
+    async def take(self, values: Values) -> str:
+        state = await super().take(values)
+        self._guard.enter_context(self.tx.execute_wrapper(partial(_execute_if_open, self.tx.connection)))
+        if self.statements is SQLITE:
+            self._guard.enter_context(_commits_refused(self.tx.connection))
+        return state
 
     async def run(self, statements: Sequence[str], values: Values) -> Rows:
         with _limit(self.tx, STORE_SECONDS):
             return _run(self.tx, statements, values, self._is_nested)
 
     async def commit(self, values: Values) -> None:
+        self._guard.close()
         try:
             await self.record(values)
         except BaseException:
@@ -98,6 +117,7 @@ class _DjangoSession(Session):
             self._atomic.__exit__(None, None, None)
 
     async def rollback(self) -> None:
+        self._guard.close()
         with suppress(Error, TimeoutError), _limit(self.tx, STORE_SECONDS):
             self._atomic.__exit__(Error, Error(), None)
 
@@ -107,6 +127,33 @@ class _DjangoSession(Session):
         else:
             # Fails the handler's next query, so that the write lock is soon free.
             self.tx.needs_rollback = True
+
+
+def _execute_if_open(driver: Any, execute: Callable[..., Any], *arguments: Any) -> Any:
+    refuse_after_rollback(driver)
+    try:
+        return execute(*arguments)
+    except Error as error:
+        if getattr(error.__cause__, "sqlite_errorname", None) == "SQLITE_AUTH":
+            raise fault("transaction_over") from error
+        raise
+
+
+@contextmanager
+def _commits_refused(driver: Any) -> Iterator[None]:
+    """On SQLite a raw COMMIT would keep writes without their id."""
+    import sqlite3
+
+    def authorize(action: int, detail: str | None, *_: object) -> int:
+        return sqlite3.SQLITE_DENY if (action, detail) == (sqlite3.SQLITE_TRANSACTION, "COMMIT") else sqlite3.SQLITE_OK
+
+    driver.set_authorizer(authorize)
+    try:
+        yield
+    finally:
+        # The handler may have closed it.
+        with suppress(sqlite3.ProgrammingError):
+            driver.set_authorizer(None)
 
 
 def _limit(connection: Any, seconds: float | None) -> TimeLimit:

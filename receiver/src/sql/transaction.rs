@@ -75,9 +75,10 @@ impl<DB: Dialect> Transactions for SqlStore<DB> {
                     if DB::IS_FILE { "BEGIN IMMEDIATE".into() } else { format!("BEGIN; {}", texts.main("guard")) };
                 let mut transaction = self.tables.pool.begin_with(AssertSqlSafe(begin)).await?;
                 let _under_way = self.tables.under_way.clone();
-                let mut states = DB::rows(&mut transaction, texts.main("take"), values).await?;
+                let [usual, otherwise] = if DB::IS_FILE { ["take", "look"] } else { ["take_new", "take"] };
+                let mut states = DB::rows(&mut transaction, texts.main(usual), values).await?;
                 if states.is_empty() {
-                    states = DB::rows(&mut transaction, texts.main("look"), values).await?;
+                    states = DB::rows(&mut transaction, texts.main(otherwise), values).await?;
                 }
                 Ok(match signal_of(&states) {
                     Signal::Acquired => {

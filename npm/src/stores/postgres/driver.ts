@@ -1,19 +1,24 @@
 import type { Listen } from "../../inbox/table.js";
 import type { Refuse } from "../guard.js";
 import type { Query, Row } from "../sql.js";
-import { UnrunWrites } from "./unrun-writes.js";
+import { UnrunWrites } from "../unrun-writes.js";
+import type { Prepared } from "./prepared.js";
 
 /** Runs statements on a pool, or in a transaction. */
 export interface Connection {
   query(...query: Query): Promise<Row[]>;
-  /** Where the driver can: sends several statements in one round trip, and gives the rows of the one that has any. */
-  script?: ((queries: Query[]) => Promise<Row[]>) | undefined;
+  /** Where the driver can: sends several of the claims' statements in one round trip. */
+  pipeline?: ((queries: Query[]) => Promise<Row[]>) | undefined;
 }
 
 /** One library's way to do that, and to open a transaction. */
 export interface Driver extends Connection {
   /** The pool underneath, by which stores know that they share a database. */
   client: object;
+  /** Where lacre prepares its statements itself. */
+  prepared?: Prepared | undefined;
+  /** As `query`, for a statement whose plan may be kept. */
+  queryPrepared?: Connection["query"] | undefined;
   /** The size of the pool, if the library tells. */
   connections?: number | undefined;
   /** On a connection of its own, where the library can. */
@@ -27,7 +32,7 @@ export interface Session extends Connection {
   /** The library's own transaction, which refuses work once this one is ending. */
   tx: unknown;
   /** Runs a last statement and commits, or else rolls back and fails. */
-  commit(last: Query): Promise<unknown>;
+  commit(last: string): Promise<unknown>;
   rollback(): Promise<unknown>;
   /** Rolls back, though a statement may be running. */
   abandon(): Promise<unknown>;
@@ -55,12 +60,12 @@ export function holdOpen<Transaction>(
           letRollBack(new Error("rolled back"));
           await ended.catch(() => undefined);
         };
-        const commit = async (last: Query) => {
+        const commit = async (last: string) => {
           // The library gave up on it, as when its connection broke.
           if (!isOpen) await ended;
           isOpen = false;
           await lent
-            .query(...last)
+            .query(last, [])
             .then(() => letCommit(writes.refuse()))
             .catch(letRollBack);
           await ended;
@@ -80,7 +85,7 @@ export function holdOpen<Transaction>(
 
 /** Runs statements in order, in as few round trips as the driver allows. */
 export async function runAll(connection: Connection, queries: Query[]): Promise<Row[]> {
-  if (connection.script) return connection.script(queries);
+  if (connection.pipeline) return connection.pipeline(queries);
   let rows: Row[] = [];
   for (const query of queries) rows = rows.concat(await connection.query(...query));
   return rows;

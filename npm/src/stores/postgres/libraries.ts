@@ -6,7 +6,8 @@ import type { Listen } from "../../inbox/table.js";
 import { guarded, type Refuse } from "../guard.js";
 import type { Foreign } from "../store.js";
 import { type Driver, holdOpen } from "./driver.js";
-import { ignoreBreak, isInTransaction, pgDriver, rowsOf } from "./pg.js";
+import { isInTransaction, pgDriver, rowsOf } from "./pg.js";
+import { ignoreBreak } from "./prepared.js";
 
 const WRITES = /^\s*(insert|update|delete|create|upsert|\$executeRaw)/i;
 
@@ -48,15 +49,11 @@ function drizzle(db: Foreign): Driver | undefined {
       (tx, isOpen, writes) => {
         const { client } = tx.session;
         if (client.on && !client.listeners("error").includes(ignoreBreak)) client.on("error", ignoreBreak);
-        const isAllowed = (method: unknown, [query]: Foreign[]) => {
-          writes.ran(/^with/i.test(query?.text ?? query));
-          // On `pg`, Drizzle ends the transaction through the client that the handler uses.
-          return (
-            (isOpen() && isInTransaction(client)) || method === "release" || /^(commit|rollback)$/.test(query?.text)
-          );
-        };
+        // On `pg`, Drizzle ends the transaction through the client that the handler uses.
+        const isAllowed = (method: unknown, [query]: Foreign[]) =>
+          (isOpen() && isInTransaction(client)) || method === "release" || /^(commit|rollback)$/.test(query?.text);
         tx.session.client = guarded(client, isAllowed, refuse);
-        writes.countBuilders(tx, ["insert", "update", "delete"]);
+        writes.watchBuilders(tx, ["insert", "update", "delete", "execute"]);
         return { ...(driverOf(client) as Driver), tx, sever: () => client.connection?.stream.destroy() };
       },
     );
@@ -74,13 +71,10 @@ function kysely(db: Foreign): Driver {
       (body) => db.transaction().execute(body),
       (transaction, isOpen, writes) => {
         const tx = transaction.withPlugin({
-          transformQuery({ node }: Foreign) {
-            writes.ran(Boolean(node.with));
-            return isOpen() ? node : refuse();
-          },
+          transformQuery: ({ node }: Foreign) => (isOpen() ? node : refuse()),
           transformResult: ({ result }: Foreign) => result,
         });
-        writes.countBuilders(tx, ["insertInto", "updateTable", "deleteFrom"]);
+        writes.watchBuilders(tx, ["insertInto", "updateTable", "deleteFrom"]);
         return { ...kysely(transaction), tx };
       },
     );

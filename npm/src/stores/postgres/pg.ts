@@ -5,14 +5,27 @@ import type { Listen } from "../../inbox/table.js";
 import { guarded, type Refuse } from "../guard.js";
 import type { Parameter, Query, Row } from "../sql.js";
 import type { Foreign } from "../store.js";
-import type { Connection, Driver, Session } from "./driver.js";
+import { type Connection, type Driver, runAll, type Session } from "./driver.js";
+import { canPipeline, ignoreBreak, Prepared, pipeline } from "./prepared.js";
 
 const RECONNECT_MILLIS = 1000;
 
 export function pgDriver(client: Foreign): Driver {
-  if (!("totalCount" in client)) return { ...pgConnection(client), client };
-  const open = async (refuse: Refuse) => pgSession(await client.connect(), refuse);
-  return { ...pgConnection(client), client, open, connections: client.options.max, listen: listener(client) };
+  if (!("totalCount" in client)) {
+    const prepared = Prepared.ofClient(client);
+    return { ...pgConnection(client, prepared), client, prepared };
+  }
+  const prepared = Prepared.of(client);
+  return {
+    ...pgConnection(client),
+    client,
+    prepared,
+    queryPrepared: (text, values) =>
+      prepared.using(async () => rowsOf(await client.query({ name: prepared.nameOf(text), text, values }))),
+    open: async (refuse) => pgSession(await client.connect(), prepared, refuse),
+    connections: client.options.max,
+    listen: listener(client),
+  };
 }
 
 /** Outside the pool, whose connections are left for intake and handlers. */
@@ -47,19 +60,9 @@ function listener(pool: Foreign): Listen {
   };
 }
 
-export function pgConnection(client: Foreign): Connection {
+export function pgConnection(client: Foreign, prepared?: Prepared): Connection {
   const query = async (sql: string, parameters: Parameter[]) => rowsOf(await client.query(sql, parameters));
-  if (!client.escapeLiteral) return { query };
-  // A script cannot have parameters.
-  const written = ([sql, values]: Query) => {
-    const literals = values.map((value) => (typeof value === "string" ? client.escapeLiteral(value) : value));
-    return values.length ? sql.replace(/\$(\d)/g, (_, position) => literals[position - 1]) : sql;
-  };
-  async function script(queries: Query[]): Promise<Row[]> {
-    const results = await client.query(queries.map(written).join("\n"));
-    return Array.isArray(results) ? (results.find(({ rows }) => rows.length)?.rows ?? []) : results.rows;
-  }
-  return { query, script };
+  return { query, pipeline: canPipeline(client) ? (queries) => pipeline(client, queries, prepared) : undefined };
 }
 
 export function rowsOf(result: unknown): Row[] {
@@ -71,12 +74,9 @@ export function isInTransaction(client: Foreign): boolean {
   return client.getTransactionStatus?.() !== "I";
 }
 
-/** A client that is out of its pool ends the process if its connection breaks unheard. Its next statement fails instead. */
-export function ignoreBreak(): void {}
-
 /** `BEGIN` and `COMMIT` each travel with a statement of lacre's. */
-function pgSession(client: Foreign, refuse: Refuse): Session {
-  const { query, script } = pgConnection(client) as { [Name in keyof Connection]-?: NonNullable<Connection[Name]> };
+function pgSession(client: Foreign, prepared: Prepared, refuse: Refuse): Session {
+  const connection = pgConnection(client, prepared);
   const opening: Query[] = [["BEGIN;", []]];
   let isOpen = true;
   client.on("error", ignoreBreak);
@@ -93,13 +93,13 @@ function pgSession(client: Foreign, refuse: Refuse): Session {
   };
   return {
     tx: guarded(client, (method) => isOpen && method !== "release" && isInTransaction(client), refuse),
-    query,
-    script: (queries) => script([...opening.splice(0), ...queries]),
+    query: connection.query,
+    pipeline: (queries) => runAll(connection, [...opening.splice(0), ...queries]),
     commit(last) {
       isOpen = false;
-      return script([last, ["COMMIT;", []]]).then(
+      return client.query(`${last}\nCOMMIT;`).then(
         () => release(false),
-        (error) => rollback().then(() => Promise.reject(error)),
+        (error: unknown) => rollback().then(() => Promise.reject(error)),
       );
     },
     rollback,

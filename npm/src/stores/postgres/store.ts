@@ -2,7 +2,15 @@ import { invalidOption } from "../../errors.js";
 import { POSTGRES_INBOX } from "../../generated/inbox.js";
 import { POSTGRES } from "../../generated/rules.js";
 import type { InboxTable } from "../../inbox/table.js";
-import { explainEnlistFailure, type Query, type Row, SqlStore, type SqlStoreOptions, type Values } from "../sql.js";
+import {
+  explainEnlistFailure,
+  type Query,
+  type Row,
+  SqlStore,
+  type SqlStoreOptions,
+  type Values,
+  valuesOf,
+} from "../sql.js";
 import type { Claim, ClaimState, Foreign, OpenTransaction, Transactions } from "../store.js";
 import { type Driver, runAll, type Session } from "./driver.js";
 import { driverOf } from "./libraries.js";
@@ -15,7 +23,6 @@ const DATABASE_GRACE_MILLIS = 1000;
 
 /** Each statement with `$1` for its parameters, and their names. */
 const numbered = new Map<string, { sql: string; names: string[]; home: string }>();
-const transactionsOn = new WeakMap<object, { underWay: number }>();
 
 /** The tables of `PostgresStore`, for an app's own migrations. */
 export function postgresSchema(): string {
@@ -46,37 +53,34 @@ export class PostgresStore<Client extends PostgresClient = Foreign> extends SqlS
   enlist(claim: Claim, transaction: unknown): Promise<void> {
     const driver = driverOf(transaction);
     if (!driver) throw invalidOption(`delivery.complete() takes an open transaction of ${LIBRARIES}.`);
-    const queries = POSTGRES.enlist.map((sql) => this.bind(sql, { ...claim, millis: this.retentionMillis }));
-    return runAll(driver, queries).then(() => undefined, explainEnlistFailure);
+    const queries = POSTGRES.enlist.map((sql) => this.bind(sql, valuesOf(claim, this.retentionMillis)));
+    const again = () => driver.query(POSTGRES.undo_enlist, []).then(() => runAll(driver, queries));
+    return runAll(driver, queries)
+      .catch((error) => driver.prepared?.recover(error, again) ?? Promise.reject(error))
+      .then(() => undefined, explainEnlistFailure);
   }
 
   transactions(): Transactions<TransactionOf<Client>> {
-    const { open, client } = this.#driver;
+    const { open, prepared } = this.#driver;
     if (!open) {
       throw invalidOption(
         `transaction: true needs a pool of ${LIBRARIES}. One connection, a function or an HTTP driver ` +
           "cannot give each event a transaction. On Neon, use its Pool.",
       );
     }
-    const begin = (claim: Claim, lease: number, refuse: () => never) =>
-      this.withTables(async () => {
-        if (this.isSweepDue()) await this.sweep();
-        return this.#take(await open(refuse, lease), {
-          ...claim,
-          millis: this.retentionMillis,
-          lease: lease + DATABASE_GRACE_MILLIS,
-        });
-      });
-    const count = transactionsOn.get(client) ?? { underWay: 0 };
-    transactionsOn.set(client, count);
-    return { begin, isSync: false, count } as Transactions<TransactionOf<Client>>;
+    const begin = (claim: Claim, lease: number, refuse: () => never) => {
+      const values = valuesOf(claim, this.retentionMillis, lease + DATABASE_GRACE_MILLIS);
+      const take = async () => this.#take(await open(refuse, lease), values);
+      return this.afterSweeping(prepared ? () => prepared.using(take) : take);
+    };
+    return { begin, isSync: false, count: this.database } as Transactions<TransactionOf<Client>>;
   }
 
   protected execute(...query: Query): Promise<Row[]> {
-    return this.#driver.query(...query);
+    return (this.#driver.queryPrepared ?? this.#driver.query)(...query);
   }
 
-  /** On PostgreSQL each of them stands alone. */
+  /** On PostgreSQL each of them stands alone. None is prepared: a plan for an empty inbox is ruinous on a full one. */
   protected executeTogether(queries: Query[]): Promise<Row[]> {
     return runAll({ query: this.#driver.query }, queries);
   }
@@ -97,7 +101,7 @@ export class PostgresStore<Client extends PostgresClient = Foreign> extends SqlS
     const ask = async () => (await this.execute(...this.bind(POSTGRES.locate, { token: "" })))[0]?.state;
     let home = await ask();
     if (home === undefined && this.createsTables && !this.database.seen.size) {
-      await this.execute(POSTGRES.setup[0], []);
+      await this.executeTogether([[POSTGRES.setup[0], []]]);
       home = await ask();
     }
     return (home as string | undefined) ?? (this.database.seen.size ? this.database.home : undefined) ?? "";
@@ -110,14 +114,14 @@ export class PostgresStore<Client extends PostgresClient = Foreign> extends SqlS
     };
     let state: ClaimState | undefined;
     try {
-      state = session.script
-        ? ((await stateAfter(POSTGRES.take_new)) ?? (await stateAfter([POSTGRES.take])))
+      state = session.pipeline
+        ? ((await stateAfter([POSTGRES.take_new, POSTGRES.guard])) ?? (await stateAfter([POSTGRES.take])))
         : await stateAfter([POSTGRES.take, POSTGRES.guard]);
     } finally {
       if (state !== "acquired") await session.rollback();
     }
     if (state !== "acquired") return state as ClaimState;
     const { tx, commit, rollback, abandon } = session;
-    return { tx, commit: () => commit([POSTGRES.record, []]), rollback, abandon };
+    return { tx, commit: () => commit(POSTGRES.record), rollback, abandon };
   }
 }

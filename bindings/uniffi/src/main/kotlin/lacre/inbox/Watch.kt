@@ -10,10 +10,10 @@ internal class Watch(private val table: InboxTable) {
     fun lookIfDue(settings: Settings) {
         val (namespace, isDirect, now) = Triple(settings.namespace, settings.inboxRules == null, steadyMillis())
         if ((isDirect && now < absentUntil) || now < nextAt.getOrDefault(namespace, now)) return
-        nextAt[namespace] = now + RETRY_MILLIS
+        nextAt[namespace] = now + WATCH_EVERY_MILLIS
         try {
             if (isDirect && !table.exists()) {
-                absentUntil = now + RETRY_MILLIS
+                absentUntil = now + WATCH_EVERY_MILLIS
                 return nextAt.clear()
             }
             val found = treeOf(table.query("watch", namespace, mapOf("direct" to isDirect)))
@@ -22,10 +22,6 @@ internal class Watch(private val table: InboxTable) {
         } catch (_: WebhookException) {
             // The event is safe by now, and the next one reports a store that stays down.
         }
-    }
-
-    private companion object {
-        const val RETRY_MILLIS = 10_000
     }
 }
 

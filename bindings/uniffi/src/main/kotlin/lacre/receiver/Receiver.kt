@@ -135,8 +135,7 @@ class Receiver private constructor(private val settings: Settings) {
 
     @Synchronized
     private fun <T> add(type: EventType<T>, isTransactional: Boolean, handler: Handler<T>) = apply {
-        if (hasWorked)
-            throw invalidOption("add every handler before work(), or its worker would pass over their events.")
+        if (hasWorked) throw Fault.HANDLER_AFTER_WORK.error()
         routes = routes.with(type, isTransactional, handler)
     }
 

@@ -51,7 +51,7 @@ constructor(dataSource: DataSource, retention: Duration? = null, createTable: Bo
 
     override fun locate(): String {
         val ask = { lines("locate", mapOf("token" to "")).firstOrNull() }
-        val found = ask() ?: if (createsTables && seen.isEmpty()) lines("setup").let { ask() } else null
+        val found = ask() ?: if (createsTables && seen.isEmpty()) setUp().let { ask() } else null
         return found ?: home?.takeIf { seen.isNotEmpty() }.orEmpty()
     }
 
@@ -75,8 +75,11 @@ constructor(dataSource: DataSource, retention: Duration? = null, createTable: Bo
     companion object {
         private const val STOP_CHECK_MILLIS = 200
 
-        /** The commit travels with the statement before it. */
-        private val STATEMENTS = POSTGRES + ("record" to POSTGRES.getValue("record") + "COMMIT")
+        /** The guard and the commit each travel with the statement before. */
+        private val STATEMENTS =
+            POSTGRES +
+                ("take_new" to POSTGRES.getValue("take_new") + POSTGRES.getValue("guard")) +
+                ("record" to POSTGRES.getValue("record") + "COMMIT")
 
         /** The tables, for an app's own migrations. */
         @JvmStatic fun schema(): String = POSTGRES.getValue("schema").single()

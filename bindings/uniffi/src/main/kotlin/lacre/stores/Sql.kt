@@ -4,10 +4,7 @@ import java.sql.Connection
 import java.sql.PreparedStatement
 import java.sql.SQLException
 
-/**
- * One of the core's statements, as JDBC spells it. Its times are written in, as PostgreSQL's `SET` takes no parameter.
- * Text is always bound.
- */
+/** One of the core's statements, as JDBC spells it. Its times are written in, and text is always bound. */
 internal class Sql(statement: String, home: String, millis: Long? = null, leaseMillis: Long? = null) {
     private val names = ArrayList<String>()
     private val text =
