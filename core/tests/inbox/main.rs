@@ -1,6 +1,7 @@
 //! The inbox's rules, on the inbox in memory and a clock that the test moves.
 
 mod order;
+mod queries;
 mod text;
 mod worker;
 
