@@ -106,6 +106,7 @@ fn a_wrapped_body_is_not_blamed_on_the_secret() {
         ("[object Object]".into(), Cause::BodyNotJson),
         (signed.replace('1', "2"), Cause::Unknown),
         ("some text".into(), Cause::Unknown),
+        (format!("|{signed}|"), Cause::Unknown),
     ];
     for (received, expected) in wrappings {
         assert_eq!(cause(&webhook, signed, &webhook, &received), expected, "{received}");
@@ -155,6 +156,8 @@ fn headers_are_read_however_they_were_printed() {
         "[webhook-id] => ID!\n[webhook-timestamp] => TIME!\n[webhook-signature] => SIG!\n",
         "map[Webhook-Id:[ID!] Webhook-Signature:[SIG!] Webhook-Timestamp:[TIME!]]",
         "{webhook-id=ID!, webhook-timestamp=TIME!, webhook-signature=SIG!}",
+        r#""webhook-id: ID!" "webhook-timestamp: TIME!" "webhook-signature: SIG!""#,
+        &format!("Cookie: {}\nwebhook-id: ID!\nwebhook-timestamp: TIME!\nwebhook-signature: SIG!", "a".repeat(60_000)),
         "-H 'webhook-id: ID!' \\\n  -H \"webhook-timestamp: TIME!\" --header 'webhook-signature: SIG!'",
     ];
     for pasted in pastes {
@@ -183,11 +186,46 @@ fn a_body_is_taken_out_of_its_capture() {
 }
 
 #[test]
+fn a_header_on_its_own_line_is_read_whole() {
+    let request =
+        SavedRequest::parse(b"webhook-id: a b,c;d\nwebhook-timestamp: 1800000000\nwebhook-signature: v1,AA").unwrap();
+    assert_eq!(request.values[0], b"a b,c;d");
+    assert_eq!(request.headers().timestamp(), Ok(NOW));
+}
+
+#[test]
+fn a_curl_command_is_split_as_a_shell_would() {
+    let (values, body) = read(r"curl -H   'webhook-id: ID!' -d   $'2^8\t'").unwrap();
+    assert_eq!([&values[0], &body], [VALUES[0], "2^8\t"]);
+}
+
+fn body_after(header: &str, saved: &str) -> Result<String, String> {
+    read(&format!("webhook-id: ID!\n{header}\n\n{saved}")).map(|(_, body)| body)
+}
+
+#[test]
+fn chunks_are_joined_unless_they_already_were() {
+    let [header, chunks] = ["Transfer-Encoding: Chunked", "1\r\n{\r\n1\r\n}\r\n0\r\n\r\n"];
+    assert_eq!([chunks, "{}"].map(|saved| body_after(header, saved).unwrap()), ["{}", "{}"]);
+    assert_eq!(body_after("Host: a", chunks).unwrap(), chunks);
+    assert!(body_after(header, "9\r\n{}").unwrap_err().contains("cut short"));
+}
+
+#[test]
+fn content_length_undoes_what_saving_did_to_a_body() {
+    for (saved, sent) in [("a\nb\n", "a\nb"), ("a\r\nb", "a\nb"), ("a\nb", "a\r\nb"), ("a b \nc ", "a b\nc")] {
+        assert_eq!(body_after(&format!("Content-Length: {}", sent.len()), saved).unwrap(), sent);
+    }
+    assert_eq!(body_after("Content-Length: 1", "abc").unwrap(), "abc");
+}
+
+#[test]
 fn a_paste_that_cannot_be_read_is_not_called_a_missing_header() {
     let pastes = [
         (" \n", "empty"),
         ("ID! TIME! SIG!", "no webhook header can be made out"),
         (r#"{"id":"evt_1"}"#, "no webhook header can be made out"),
+        (":path /hooks", "no webhook header can be made out"),
         ("webhook-id,webhook-timestamp,webhook-signature", "the value of webhook-id"),
         ("webhook-id: a\nwebhook-id: b", "twice"),
     ];

@@ -62,6 +62,7 @@ fn times_are_written_across_leap_days() {
     for (millis, expected) in [
         (0, "1970-01-01T00:00:00.000Z"),
         (951_868_799_999, "2000-02-29T23:59:59.999Z"),
+        (1_800_016_496_000, "2027-01-15T12:34:56.000Z"),
         (4_107_542_400_001, "2100-03-01T00:00:00.001Z"),
     ] {
         let url = listing("http://api.test", UnixTime::from_millis(millis)).url().unwrap();

@@ -142,6 +142,8 @@ fn a_near_miss_names_the_type_that_was_meant() {
         ("invoicePaid", "invoice.paid"),
         ("\"invoice.paid\"", "invoice.paid"),
         ("payment_intent.succeded", "payment.intent.succeeded"),
+        ("payment.method.dettached", "payment.method.detached"),
+        ("subscription.trial.will.e", "subscription.trial.will.end"),
         ("invoice", "invoice.*"),
         ("invoices.*", "invoice.*"),
         ("checkout.sessions.*", "checkout.session.*"),
@@ -154,7 +156,7 @@ fn a_near_miss_names_the_type_that_was_meant() {
     }
     let listed = lacre::catalogue::SAMPLES.iter().map(|(name, _)| *name);
     let unknown = ["dispute.created", "payout.*", "price.deleted", "invoice_item.created", "subscription.paused", "é"];
-    for pattern in listed.chain(unknown).chain(["*", "payment.*", "PAYMENT_INTENT.*"]) {
+    for pattern in listed.chain(unknown).chain(["*", "payment.*", "PAYMENT_INTENT.*", "my_invoice.paid"]) {
         assert_eq!(check_listed(pattern), Ok(()), "{pattern}");
     }
 }

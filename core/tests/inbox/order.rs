@@ -140,6 +140,7 @@ fn ranks_are_instants() {
         State::new(&body, 0).unwrap().rank
     };
     assert_eq!(rank("never"), 1_767_225_600_000);
+    assert_eq!(rank("2026-01-01T00:07:00Z"), 1_767_226_020_000);
     assert_eq!(rank("2028-02-29T21:00:00.25-03:00"), 1_835_481_600_250);
     assert_eq!(rank("2100-03-01t05:30:00.123999+05:30"), 4_107_542_400_123);
 }
