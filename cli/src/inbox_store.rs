@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use lacre::receive::STORE_TIMEOUT_MILLIS;
 use lacre::unquote;
 use lacre_receiver::SqlStore;
@@ -29,15 +29,15 @@ impl InboxStore {
             }
             _ if location.starts_with("sqlite:") => SqliteConnectOptions::from_str(location)?,
             Some(_) => bail!("--database must be a SQLite file, or a postgres:// URL"),
-            None if location.is_empty() || location == ":memory:" => {
-                bail!("--database must name a file, or events would be lost")
-            }
             None => SqliteConnectOptions::new().filename(location),
         };
         let file = if is_ours { file.create_if_missing(true).journal_mode(SqliteJournalMode::Wal) } else { file };
         let pool = SqlitePool::connect_with(file)
             .await
             .with_context(|| format!("cannot open {location}. Check --database"))?;
+        // SQLite has many spellings for a database in memory or a temporary one, and gives a path for none of them.
+        let path: String = sqlx::query_scalar("SELECT file FROM pragma_database_list").fetch_one(&pool).await?;
+        ensure!(std::path::Path::new(&path).is_file(), "--database must name a file, or events would be lost");
         Ok(Self::Sqlite(if is_ours { SqlStore::new(pool) } else { SqlStore::new(pool).without_creating_table() }))
     }
 }

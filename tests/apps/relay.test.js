@@ -129,4 +129,8 @@ test("a mistake is named, and is never taken for an empty inbox", async () => {
   expect(await start("--to", app, "--retry", "5")).toContain("a unit");
   const publicKey = "whpk_WWwcerKLiSNLh3tZ1/jVdbLk/AulhFPV8t0HSssWvn8=";
   expect(await start("--to", app, "--secret", publicKey)).toContain("signing secret");
+  for (const memory of ["", ":memory:", "sqlite::memory:", "sqlite:inbox.db?mode=memory", "file::memory:"]) {
+    const said = await complaint("relay", "--listen", `${port}`, "--database", memory, "--to", app);
+    expect(said, memory).toContain("events would be lost");
+  }
 });
