@@ -1,4 +1,4 @@
-// run.js [--write] [HOST… | events | inbox | sender | bystander | million]: prints the tables.
+// run.js [--write] [HOST… | events | inbox | sender | bystander | million | cli]: prints the tables.
 // With --write, they replace those in docs/performance.md.
 
 import { readFileSync, writeFileSync } from "node:fs";
@@ -29,6 +29,10 @@ for (const [name, rows] of Object.entries(SENDER_ROWS).filter(([name]) => isWant
   for (const row of rows) Object.assign(sent, sender([row]));
 }
 Object.assign(tables, sendingTables(sent));
+if (isWanted("cli")) {
+  console.error("Timing cli…");
+  tables.cli = output("node", "cli.js");
+}
 console.log(Object.values(tables).filter(Boolean).join("\n\n"));
 
 if (values.write) {
