@@ -10,7 +10,8 @@ use sqlx::{Sqlite, SqlitePool};
 /// The row commits with the event's id, or neither does.
 async fn take_payment(delivery: Delivery, mut tx: Tx<Sqlite>) -> Result<(), BoxError> {
     let payment: PaymentIntent = delivery.event()?.object()?;
-    sqlx::query("INSERT INTO takings VALUES ($1, $2)").bind(&payment.id).bind(payment.amount).execute(&mut *tx).await?;
+    let insert = sqlx::query("INSERT INTO takings VALUES ($1, $2)").bind(&payment.id).bind(payment.amount_received);
+    insert.execute(&mut *tx).await?;
     println!("paid {}", payment.id.unwrap_or_default());
     Ok(())
 }

@@ -16,5 +16,5 @@ receiver = lacre.Receiver(
 @receiver.on("payment.intent.succeeded", transaction=True)
 def record_payment(event: lacre.events.PaymentIntentSucceededEvent) -> None:
     intent = event["data"]["object"]
-    Payment.objects.create(payment_intent=intent["id"], centavos=intent["amount"])
+    Payment.objects.create(payment_intent=intent["id"], centavos=intent["amount_received"])
     transaction.on_commit(lambda: print("paid", intent["id"], flush=True))
