@@ -4,6 +4,7 @@ const PYTHON = "../.tools/venv/bin/python";
 
 export const EVENTS = [
   ["node", "node-events.js"],
+  ["node", "d1-events.js"],
   [PYTHON, "python_events.py"],
   ["node", "jvm-events.js"],
   ["../target/server/events", "requests"],
