@@ -60,6 +60,8 @@ async fn receive(webhook: &Webhook, requests: &[Request], times: usize) {
         for (body, headers) in requests.iter().take(times - start) {
             assert_eq!(receiver.handle(*body, headers).await.outcome, Outcome::Handled);
         }
+        // As a server does. Otherwise the receiver's background task never runs, and keeps each pass's store alive.
+        tokio::task::yield_now().await;
     }
 }
 
