@@ -1,5 +1,7 @@
 // The whole event in Node: from a signed request to one business row, committed. Prints rows for `ratesTable`.
 
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import Database from "better-sqlite3";
@@ -17,7 +19,8 @@ const peer = new Webhook(secret);
 const TABLES =
   "CREATE TABLE IF NOT EXISTS seen (id text PRIMARY KEY); CREATE TABLE IF NOT EXISTS takings (invoice text, centavos bigint)";
 
-const compare = (cases, atOnce, bytes = 600) => ratesOf(cases, () => signedRequest(secret, bytes), atOnce);
+const compare = (cases, atOnce, bytes = 600, perRound = 160) =>
+  ratesOf(cases, () => signedRequest(secret, bytes), atOnce, perRound);
 
 function through(store, handler, options) {
   const receiver = new Receiver({ secret, store, namespace: "bench" }).on("invoice.paid", handler, options);
@@ -27,8 +30,9 @@ function through(store, handler, options) {
   };
 }
 
-async function onPostgres() {
-  const pool = new pg.Pool({ connectionString: process.env.TEST_POSTGRES_URL, max: 16 });
+/** Each load is its name, and then the rest of `compare`'s arguments. */
+async function onPg(connectionString, loads, targets = []) {
+  const pool = new pg.Pool({ connectionString, max: 16 });
   await pool.query(TABLES);
   const take = (client, { data }) =>
     client.query("INSERT INTO takings VALUES ($1, $2)", [data.object.id, data.object.amount_paid]);
@@ -53,30 +57,44 @@ async function onPostgres() {
     ),
   };
   const rows = [];
-  for (const [load, ...how] of [
-    ["one at a time", 1],
-    ["16 at once", 16],
-    ["20 KB, one at a time", 1, 20_000],
-  ]) {
+  for (const [load, ...how] of loads) {
     const { byHand: theirs, transaction, lease } = await compare(cases, ...how);
     rows.push(
       {
         label: `Node, \`pg\`, \`transaction: true\`: ${load}`,
         rates: transaction,
         theirs,
-        target: 1.2,
+        target: targets[0],
         cost: "3 trips, 1 commit",
       },
       {
         label: `Node, \`pg\`, \`delivery.complete\`: ${load}`,
         rates: lease,
         theirs,
-        target: 0.5,
+        target: targets[1],
         cost: "6 trips, 2 commits",
       },
     );
   }
+  await pool.end();
+  return rows;
+}
 
+async function onPostgres() {
+  const loads = [
+    ["one at a time", 1],
+    ["16 at once", 16],
+    ["20 KB, one at a time", 1, 20_000],
+  ];
+  const near = await onPg(process.env.TEST_POSTGRES_URL, loads, [1.2, 0.5]);
+  const network = spawn("node", ["distant.js"]);
+  const far = await onPg(`${await once(network.stdout, "data")}`.trim(), [["1 ms away", 1, 600, 20]]);
+  network.stdin.end();
+  return [...near, ...far];
+}
+
+async function onDrizzle() {
+  const pool = new pg.Pool({ connectionString: process.env.TEST_POSTGRES_URL });
   const db = drizzle(pool);
   const [seen, takings] = [
     pgTable("seen", { id: text() }),
@@ -95,7 +113,7 @@ async function onPostgres() {
     rates: through(new PostgresStore(db), (event, { tx }) => insert(tx, event), { transaction: true }),
   });
   await pool.end();
-  return [...rows, { label: "Node, Drizzle, `transaction: true`", ...orm, cost: "5 trips, 1 commit" }];
+  return [{ label: "Node, Drizzle, `transaction: true`", ...orm, cost: "5 trips, 1 commit" }];
 }
 
 async function onSqlite() {
@@ -132,4 +150,4 @@ async function onRedis() {
   return [{ label: "Node, Redis", ...rates, cost: "3 trips" }];
 }
 
-console.log(JSON.stringify([...(await onPostgres()), ...(await onSqlite()), ...(await onRedis())]));
+console.log(JSON.stringify([await onPostgres(), await onDrizzle(), await onSqlite(), await onRedis()].flat()));

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import subprocess
 import tempfile
 
 import psycopg_pool
@@ -12,6 +13,7 @@ from python_rates import SECRET, TABLES, peer, rates_of, row_of
 import lacre
 
 URL = os.environ["TEST_POSTGRES_URL"]
+PSYCOPG_COSTS = ("3 trips, 1 commit", "6 trips, 2 commits")
 SQLALCHEMY_COSTS = ("3 trips, 1 commit", "8 trips, 2 commits")
 
 
@@ -59,18 +61,20 @@ def by_hand(transact, see, take):
     return receive
 
 
+def take(connection, event):
+    connection.execute("INSERT INTO takings VALUES (%s, %s)", row_of(event))
+
+
+def see(connection, id):
+    return connection.execute("INSERT INTO seen VALUES (%s) ON CONFLICT DO NOTHING", [id])
+
+
 def on_psycopg():
-    def take(connection, event):
-        connection.execute("INSERT INTO takings VALUES (%s, %s)", row_of(event))
-
-    def see(connection, id):
-        return connection.execute("INSERT INTO seen VALUES (%s) ON CONFLICT DO NOTHING", [id])
-
     with psycopg_pool.ConnectionPool(URL, min_size=10, open=False) as pool:
         pool.wait()
         with pool.connection() as connection:
             connection.execute(";".join(TABLES))
-        theirs, costs = by_hand(pool.connection, see, take), ("3 trips, 1 commit", "6 trips, 2 commits")
+        theirs, costs = by_hand(pool.connection, see, take), PSYCOPG_COSTS
         pooled = paths("a `psycopg` pool", lacre.PostgresStore(pool), pool.connection, take, 1.2, costs)
         own = paths("a PostgreSQL URL", lacre.PostgresStore(URL), pool.connection, take, 1.2, costs)
         return [
@@ -78,6 +82,15 @@ def on_psycopg():
             *compare(pooled, ": 8 threads", theirs, at_once=8),
             *compare(pooled, ": 20 KB", theirs, padding=20_000, per_round=48),
         ]
+
+
+def on_distant_psycopg():
+    with (
+        subprocess.Popen(["node", "distant.js"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as network,
+        psycopg_pool.ConnectionPool(network.stdout.readline().strip(), min_size=1, open=False) as pool,
+    ):
+        cases = paths("a `psycopg` pool", lacre.PostgresStore(pool), pool.connection, take, None, PSYCOPG_COSTS)
+        return compare(cases, ": 1 ms away", by_hand(pool.connection, see, take), per_round=24)
 
 
 def on_sqlalchemy():
@@ -107,4 +120,4 @@ def on_sqlite():
         return compare(cases, "", by_hand(lambda: connection, see, take))
 
 
-print(json.dumps([*on_psycopg(), *on_sqlalchemy(), *on_sqlite()]))
+print(json.dumps([*on_psycopg(), *on_distant_psycopg(), *on_sqlalchemy(), *on_sqlite()]))

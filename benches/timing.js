@@ -1,6 +1,9 @@
 const ROUNDS = 25;
 const ROUND_MILLIS = 10;
 
+/** V8 optimises a function only after some thousands of calls. */
+const WARM_UP_ROUNDS = 20;
+
 /** Nanoseconds for one run of each case, in each round. A round takes the cases in turn. */
 export async function timeCases(cases, overheadMillis = 0) {
   const millisOf = async (run, times) => {
@@ -24,10 +27,9 @@ export async function timeCases(cases, overheadMillis = 0) {
 export const median = (values) => values.toSorted((left, right) => left - right)[values.length >> 1];
 
 /** Requests a second for each case, in each round. A round takes the cases in turn, each on new requests. */
-export async function ratesOf(cases, newRequest, atOnce = 1, rounds = 15, perRound = 160) {
+export async function ratesOf(cases, newRequest, atOnce = 1, perRound = 160, rounds = 15) {
   const rates = Object.fromEntries(Object.keys(cases).map((name) => [name, []]));
-  // The first three are the warm-up.
-  for (let round = -3; round < rounds; round++) {
+  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
     for (const [name, run] of Object.entries(cases)) {
       const rate = await rateOf(run, Array.from({ length: perRound }, newRequest), atOnce);
       if (round >= 0) rates[name].push(rate);
