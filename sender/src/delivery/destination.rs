@@ -1,14 +1,15 @@
 //! An endpoint's request, as far as it is the same for every event.
 
+use std::sync::Arc;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use bytes::Bytes;
-use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
-use http::{HeaderName, HeaderValue, Method, Request, Uri};
-use http_body_util::Full;
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HOST, USER_AGENT};
+use http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use lacre::send::shared_key_bytes;
 use lacre::{Code, UnixTime, Webhook};
 use percent_encoding::percent_decode_str;
+use url::{Position, Url};
 
 use super::fault::Fault;
 use crate::vault::Secrets;
@@ -17,60 +18,85 @@ use crate::{Endpoint, Failure, Settings};
 pub(crate) struct Destination {
     /// Less any login.
     pub url: String,
-    uri: Result<Uri, Fault>,
-    headers: Vec<(HeaderName, HeaderValue)>,
+    address: Result<Address, Fault>,
     /// Each with the end of its overlap in milliseconds.
     signers: Result<Vec<(Webhook, Option<u64>)>, Fault>,
 }
 
+pub(super) struct Address {
+    pub uri: Uri,
+    /// The scheme, host and port, which say who may share a connection.
+    pub origin: Arc<str>,
+    /// The request's line, and the headers that do not depend on the event.
+    head: Vec<u8>,
+}
+
 impl Destination {
     pub fn new(endpoint: &Endpoint, secrets: &Secrets, settings: &Settings) -> Self {
-        let (url, mut headers) = (endpoint.url_without_login(), Vec::new());
         // Checked again, since this process's policy may not be the one that admitted it.
-        let parsed = settings
-            .addresses
-            .check_url(&endpoint.url)
-            .map_err(|reason| Fault::Theirs(Failure::BlockedAddress, reason));
-        headers.push((CONTENT_TYPE, HeaderValue::from_static("application/json")));
-        headers.push((ACCEPT, HeaderValue::from_static("*/*")));
-        headers.extend(settings.user_agent.parse().ok().map(|value| (USER_AGENT, value)));
-        if let Ok(parsed) = &parsed
-            && (!parsed.username().is_empty() || parsed.password().is_some())
-        {
-            let login = format!("{}:{}", parsed.username(), parsed.password().unwrap_or_default());
-            let basic = format!("Basic {}", STANDARD.encode(percent_decode_str(&login).collect::<Vec<_>>()));
-            headers.extend(basic.parse().ok().map(|value| (AUTHORIZATION, value)));
-        }
-        headers.extend(secrets.headers.iter().filter_map(|(name, value)| name.parse().ok().zip(value.parse().ok())));
-        let unsendable =
-            |_| Fault::Theirs(Failure::Connect, "the URL has a character that must be percent-encoded.".into());
-        Self {
-            uri: parsed.and_then(|_| url.parse().map_err(unsendable)),
-            url,
-            headers,
-            signers: signers(endpoint, secrets),
-        }
+        let parsed = settings.addresses.check_url(&endpoint.url);
+        let parsed = parsed.map_err(|reason| Fault::Theirs(Failure::BlockedAddress, reason));
+        let url = endpoint.url_without_login();
+        let address = parsed.and_then(|parsed| Address::new(&url, &parsed, headers(&parsed, secrets, settings)));
+        Self { url, address, signers: signers(endpoint, secrets) }
     }
 
-    pub fn request(&self, event_id: &str, payload: Bytes, now: UnixTime) -> Result<Request<Full<Bytes>>, Fault> {
-        let signers = self.signers.as_ref().map_err(Clone::clone)?.iter();
-        let mut signers =
-            signers.filter(|(_, until)| until.is_none_or(|until| now.millis() < until)).map(|(signer, _)| signer);
-        let first =
-            signers.next().ok_or_else(|| Fault::Theirs(Failure::Signing, "the endpoint has no secret.".into()))?;
-        let mut headers = first.headers(event_id, now, &payload).map_err(cannot_sign)?;
-        for signer in signers {
-            let signature = signer.sign(event_id, now, &payload).map_err(cannot_sign)?;
-            let all = [headers["webhook-signature"].as_bytes(), b" ", signature.as_bytes()].concat();
-            headers.insert("webhook-signature", all.try_into().expect("signatures are ASCII"));
-        }
-        headers.reserve(self.headers.len() + 2);
-        self.headers.iter().for_each(|(name, value)| drop(headers.insert(name, value.clone())));
-        let mut request = Request::new(Full::new(payload));
-        (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) =
-            (Method::POST, self.uri.clone()?, headers);
-        Ok(request)
+    pub(super) fn address(&self) -> Result<&Address, Fault> {
+        self.address.as_ref().map_err(Clone::clone)
     }
+
+    /// All of the request that comes before the payload.
+    pub(super) fn request_head(&self, event_id: &str, payload: &[u8], now: UnixTime) -> Result<Vec<u8>, Fault> {
+        let signers = self.signers.as_ref().map_err(Clone::clone)?.iter();
+        let signers = signers.filter(|(_, until)| until.is_none_or(|until| now.millis() < until));
+        let signatures: Result<Vec<_>, _> = signers.map(|(signer, _)| signer.sign(event_id, now, payload)).collect();
+        let signatures = signatures.map_err(cannot_sign)?.join(" ");
+        if signatures.is_empty() {
+            return Err(Fault::Theirs(Failure::Signing, "the endpoint has no secret.".into()));
+        }
+        let (seconds, length) = (now.seconds(), payload.len());
+        let rest = format!(
+            "webhook-id: {event_id}\r\nwebhook-timestamp: {seconds}\r\nwebhook-signature: {signatures}\r\n\
+             content-length: {length}\r\n\r\n"
+        );
+        Ok([&self.address()?.head, rest.as_bytes()].concat())
+    }
+}
+
+impl Address {
+    /// `Uri` and `HeaderMap` cannot hold a line break, so nothing that a merchant typed can start a line here.
+    fn new(url: &str, parsed: &Url, headers: HeaderMap) -> Result<Self, Fault> {
+        let unsendable = "the URL has a character that must be percent-encoded.";
+        let uri: Uri = url.parse().map_err(|_| Fault::Theirs(Failure::Connect, unsendable.into()))?;
+        let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+        let mut head = format!("POST {}{query} HTTP/1.1\r\n", uri.path()).into_bytes();
+        for (name, value) in &headers {
+            head.extend([name.as_ref(), &b": "[..], value.as_bytes(), b"\r\n"].concat());
+        }
+        Ok(Self { uri, origin: parsed.origin().ascii_serialization().into(), head })
+    }
+}
+
+fn headers(url: &Url, secrets: &Secrets, settings: &Settings) -> HeaderMap {
+    let login = (!url.username().is_empty() || url.password().is_some()).then(|| {
+        let login = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+        format!("Basic {}", STANDARD.encode(percent_decode_str(&login).collect::<Vec<_>>()))
+    });
+    let ours = [
+        (HOST, &url[Position::BeforeHost..Position::AfterPort]),
+        (CONTENT_TYPE, "application/json"),
+        (ACCEPT, "*/*"),
+        (USER_AGENT, &settings.user_agent),
+    ];
+    let theirs =
+        secrets.headers.iter().filter_map(|(name, value)| Some((name.parse::<HeaderName>().ok()?, &value[..])));
+    let mut headers = HeaderMap::new();
+    for (name, value) in ours.into_iter().chain(login.as_deref().map(|login| (AUTHORIZATION, login))).chain(theirs) {
+        if let Ok(value) = HeaderValue::from_str(value) {
+            headers.insert(name, value);
+        }
+    }
+    headers
 }
 
 /// An Ed25519 key signs twice, since some verifiers take only `v1a` and others only `v2a`.

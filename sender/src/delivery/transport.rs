@@ -1,28 +1,32 @@
-//! One signed POST. It follows no redirect and uses no proxy, which would dial an address that the guard never saw.
+//! One signed POST, which follows no redirect.
+//!
+//! It is written straight to the socket. hyper's client holds 30 KB for each connection, and a platform has
+//! thousands open: with it, the sender took twice the memory and a sixth more time.
 
+use std::future::pending;
+use std::io;
+use std::pin::pin;
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
-use http::header::RETRY_AFTER;
-use http::uri::Scheme;
-use http_body_util::{BodyExt, Full};
-use hyper_rustls::HttpsConnector;
-use hyper_util::client::legacy::Client;
-use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::rt::{TokioExecutor, TokioTimer};
+use bytes::{Buf, Bytes};
+use futures_util::FutureExt;
+use futures_util::future::maybe_done;
 use lacre::UnixTime;
 use lacre::send::Response;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::sync::Semaphore;
 
+use super::answer::Answer;
 use super::destination::Destination;
+use super::dial::Dialler;
 use super::fault::{Fault, classify};
-use super::guard::Guard;
+use super::idle::{Idle, Stream};
 use super::retry_after::wait_asked;
-use super::tls::tls_config;
-use crate::model::attempt::KEPT_RESPONSE_BYTES;
 use crate::{Failure, Result, Settings};
 
-const MAX_RESPONSE_HEAD_BYTES: usize = 64 * 1024;
+/// An idle TLS connection takes about 10 KB.
+const MAX_IDLE: usize = 4096;
+
 const LARGE_PAYLOAD_BYTES: usize = 128 * 1024;
 
 /// Signing a large payload holds a runtime thread. With many ready at once, every other organization's
@@ -39,42 +43,15 @@ pub(crate) struct Exchange {
 }
 
 pub(super) struct Transport {
-    /// Two, since an address that is public may be dialled only over TLS.
-    plain: Client<HttpConnector<Guard>, Full<Bytes>>,
-    encrypted: Client<HttpsConnector<HttpConnector<Guard>>, Full<Bytes>>,
+    dialler: Dialler,
+    idle: Idle,
     timeout: Duration,
 }
 
 impl Transport {
     pub fn new(settings: &Settings) -> Result<Self> {
-        let connector = |is_encrypted| {
-            let guard =
-                Guard { resolver: settings.resolver.clone(), addresses: settings.addresses.clone(), is_encrypted };
-            let mut connector = HttpConnector::new_with_resolver(guard);
-            connector.enforce_http(!is_encrypted);
-            connector.set_nodelay(true);
-            // Shared among a host's addresses, so that one that is silent leaves time for the next.
-            connector.set_connect_timeout(Some(settings.timeout + Duration::from_secs(1)));
-            connector
-        };
-        let mut builder = Client::builder(TokioExecutor::new());
-        builder
-            .pool_timer(TokioTimer::new())
-            // Below the five seconds after which Node and uvicorn hang up, to not reuse a dying connection.
-            .pool_idle_timeout(Duration::from_secs(4))
-            // A payload is then sent from where it is, and not copied for each connection.
-            .http1_writev(true)
-            .http1_max_buf_size(MAX_RESPONSE_HEAD_BYTES)
-            // An endpoint that answered 200 has the event, however untidy its headers are.
-            .http1_allow_spaces_after_header_name_in_responses(true)
-            .http1_allow_obsolete_multiline_headers_in_responses(true)
-            .http1_ignore_invalid_headers_in_responses(true);
-        let encrypted = HttpsConnector::from((connector(true), tls_config(&settings.extra_roots)?));
-        Ok(Self {
-            plain: builder.build(connector(false)),
-            encrypted: builder.build(encrypted),
-            timeout: settings.timeout,
-        })
+        let idle = Idle::new(MAX_IDLE.min(settings.open_files / 8));
+        Ok(Self { dialler: Dialler::new(settings)?, idle, timeout: settings.timeout })
     }
 
     /// The error is a fault of the sender's own, for which the endpoint is not to blame.
@@ -89,45 +66,76 @@ impl Transport {
             let _turn = LARGE_SIGNINGS.acquire().await;
             tokio::task::yield_now().await;
         }
-        let (began, response) = (Instant::now(), Response::default());
-        let mut exchange = Exchange { began: now, duration: Duration::ZERO, response, body: Vec::new(), failure: None };
-        let result = tokio::time::timeout(self.timeout, self.post(to, event_id, payload, &mut exchange)).await;
+        let (began, mut answer) = (Instant::now(), Answer::default());
+        let result = tokio::time::timeout(self.timeout, self.post(to, event_id, &payload, now, &mut answer)).await;
         let timed_out = |_| Err(Fault::Theirs(Failure::Timeout, format!("no answer in {:?}.", self.timeout)));
+        let Answer { status, retry_after, body, .. } = answer;
         // Once the status has come, the endpoint has spoken, whatever becomes of the body.
-        exchange.failure = match result.unwrap_or_else(timed_out).err().filter(|_| exchange.response.status.is_none()) {
+        let failure = match result.unwrap_or_else(timed_out).err().filter(|_| status.is_none()) {
             Some(Fault::Ours(reason)) => return Err(reason),
             Some(Fault::Theirs(failure, message)) => Some((failure, message)),
             None => None,
         };
-        exchange.duration = began.elapsed();
-        Ok(exchange)
+        let response = Response { status, retry_after: retry_after.and_then(|value| wait_asked(&value, now)) };
+        Ok(Exchange { began: now, duration: began.elapsed(), response, body, failure })
     }
 
     async fn post(
         &self,
         to: &Destination,
         event_id: &str,
-        payload: Bytes,
-        exchange: &mut Exchange,
+        payload: &[u8],
+        now: UnixTime,
+        answer: &mut Answer,
     ) -> Result<(), Fault> {
-        let answer = {
-            let request = to.request(event_id, payload, exchange.began)?;
-            let is_encrypted = request.uri().scheme() == Some(&Scheme::HTTPS);
-            if is_encrypted { self.encrypted.request(request) } else { self.plain.request(request) }
-        };
-        let mut body = {
-            let (head, body) = answer.await.map_err(|error| classify(&error))?.into_parts();
-            let retry_after =
-                head.headers.get(RETRY_AFTER).and_then(|value| wait_asked(value.to_str().ok()?, exchange.began));
-            exchange.response = Response { status: Some(head.status.as_u16()), retry_after };
-            body
-        };
-        while exchange.body.len() < KEPT_RESPONSE_BYTES
-            && let Some(Ok(frame)) = body.frame().await
-        {
-            let chunk = frame.into_data().unwrap_or_default();
-            exchange.body.extend_from_slice(&chunk[..chunk.len().min(KEPT_RESPONSE_BYTES - exchange.body.len())]);
+        let (head, address) = (to.request_head(event_id, payload, now)?, to.address()?);
+        let mut kept = self.idle.take(&address.origin);
+        loop {
+            let (is_new, mut stream) = match kept.take() {
+                Some(stream) => (false, stream),
+                // Boxed, so that every attempt does not carry the room for a handshake.
+                None => (true, Box::pin(self.dialler.dial(&address.uri)).await?),
+            };
+            match exchange(&mut stream, Buf::chain(&head[..], payload), answer).await {
+                // A server may close an idle connection while a request is on its way. That spends no retry.
+                Err(_) if !is_new && answer.received.is_empty() => continue,
+                Err(error) => return Err(classify(&error)),
+                Ok(()) if answer.leaves_connection_usable() => self.idle.keep(&address.origin, stream),
+                Ok(()) => {}
+            }
+            return Ok(());
         }
-        Ok(())
+    }
+}
+
+/// Writes and reads at once, since an endpoint may answer before it has the whole body.
+async fn exchange(stream: &mut Stream, mut request: impl Buf, answer: &mut Answer) -> io::Result<()> {
+    let (reader, mut writer) = tokio::io::split(stream);
+    let mut writing = pin!(maybe_done(async {
+        writer.write_all_buf(&mut request).await?;
+        writer.flush().await
+    }));
+    let read = tokio::select! {
+        biased;
+        // A write that fails must not hide an answer that came first, such as 413.
+        never = writing.as_mut().then(|()| pending()) => never,
+        read = read(reader, answer) => read,
+    };
+    // After a 2xx the rest is still sent, as the endpoint counts on having it.
+    if matches!(answer.status, Some(200..300)) {
+        writing.as_mut().await;
+    }
+    read.and(writing.take_output().unwrap_or_else(|| Err(io::ErrorKind::WriteZero.into())))
+}
+
+async fn read(mut reader: impl AsyncRead + Unpin, answer: &mut Answer) -> io::Result<()> {
+    loop {
+        answer.received.reserve(512);
+        if reader.read_buf(&mut answer.received).await? == 0 {
+            return Err(io::Error::other("the connection was closed with no answer."));
+        }
+        if answer.advance().map_err(io::Error::other)? {
+            return Ok(());
+        }
     }
 }

@@ -16,4 +16,5 @@ mod routes;
 mod secrets;
 mod sink;
 mod tls;
+mod wire;
 mod world;
