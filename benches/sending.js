@@ -7,7 +7,7 @@ const LOOP = "the bare loop";
 /** The row's name in the `send` program, its label, what it is set against, and the targets in % and in MiB. */
 const RATES = [
   ["platform/sqlite", "1,000 organizations, SQLite", LOOP, 33, 48],
-  ["platform over TLS/sqlite", "The same over TLS", LOOP],
+  ["platform over TLS/sqlite", "The same over TLS, each on a port of its own", LOOP],
   ["platform/postgres", "1,000 organizations, PostgreSQL", LOOP, 24, 48],
   ["two processes/postgres", "The same with two processes", LOOP],
   ["one endpoint/sqlite", "One endpoint, SQLite", LOOP, 20, 40],
@@ -28,6 +28,7 @@ const WORST_CASES = {
   "large publishes": "Publishes 300 events of 1 MiB at once, then lists them eight times",
   hanging: "Sends 1 MiB to 1,500 endpoints that hang",
   "fan-out": "Sends 50 events to 100 endpoints",
+  "per-endpoint": "Sends ten events of 1 MiB to 100 endpoints, with `--event-ids per-endpoint`",
   erasure: "Is erased, with a million events",
 };
 
@@ -43,11 +44,11 @@ export const SENDER_ROWS = {
 function ratesTable(results) {
   const perSecond = (rate) => `${Number(rate.toPrecision(3))}/s`;
   const rows = RATES.filter(([row]) => results[row]).map(([row, label, against, percent, mostMib]) => {
-    const { rate, baseline, mib } = results[row];
+    const { rate, baseline, mib, handshakes } = results[row];
     const share = flagged(`${Math.round((100 * rate) / baseline)}%`, !percent || rate / baseline >= percent / 100);
     return [
       label,
-      perSecond(rate),
+      perSecond(rate) + (handshakes ? `, and ${Math.round(handshakes * 1000)} handshakes in 1,000` : ""),
       `${share} of ${against} (${perSecond(baseline)})`,
       mib ? flagged(`${digits(mib)} MiB`, !mostMib || mib <= mostMib) : "",
       [percent && `${percent}%`, mostMib && `${mostMib} MiB`].filter(Boolean).join(", "),
@@ -80,13 +81,17 @@ function bystanderTable(results) {
 }
 
 function pagesTable(results) {
-  const keys = DATABASES.flatMap((database) => Object.values(results[`million/${database}`]?.pages ?? [{}, {}]));
-  const lists = [...new Set(keys.flatMap(Object.keys))];
-  const cell = (pages, list) =>
-    pages[list] ? flagged(duration(pages[list] * 1e6), pages[list] <= 20 * pages.events) : "";
+  const cell = (keys, page) => {
+    const figure = (pages) => {
+      const unfiltered = pages[page.startsWith("/v1/") ? "/v1/events" : "/"];
+      return pages[page] ? flagged(digits(pages[page]), pages[page] <= 20 * unfiltered) : "–";
+    };
+    return keys ? [keys.operator, keys.organization, keys.platform].map(figure).join(" / ") : "";
+  };
+  const [sqlite, postgres] = DATABASES.map((database) => results[`million/${database}`]?.pages);
   return table(
-    ["Page, at a million events", "SQLite: operator", "Organization", "PostgreSQL: operator", "Organization"],
-    lists.map((list) => [`\`${list}\``, ...keys.map((pages) => cell(pages, list))]),
+    ["Page, at a million events", "SQLite", "PostgreSQL"],
+    Object.keys(sqlite.operator).map((page) => [`\`${page}\``, cell(sqlite, page), cell(postgres, page)]),
   );
 }
 

@@ -1,12 +1,14 @@
-//! The longest that another organization waits while one does its worst, and the pages of a large ledger.
+//! The longest that another organization waits while one does its worst.
 
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{self, TryRecvError};
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use http::Method;
 use serde_json::{Value, json};
 
-use crate::load::{CLIENT, median_of, millis, object, object_of_size, sized};
+use crate::load::{millis, object, object_of_size, sized};
+use crate::pages;
 use crate::served::{Place, Served};
 use crate::sink::Sink;
 
@@ -24,24 +26,27 @@ async fn prepare(database: &str, sink: &Sink, events: usize) -> (Place, String) 
 }
 
 /// Publishes every 50 ms until the work ends. Gives the longest publish and delivery, and how it all went.
+///
+/// It has a thread and a client of its own, so that the work's client cannot be what it waits for.
 async fn beside(served: &Served, sink: &Sink, work: impl Future) -> Value {
-    let (began, mut worst, mut is_healthy) = (Instant::now(), [0.0_f64; 2], true);
-    let mut work = std::pin::pin!(futures_util::future::maybe_done(work));
-    while work.as_mut().output_mut().is_none() {
-        let round = async {
+    let (api, arrivals, (stop, stopped)) = (served.api.apart(), sink.bystander.clone(), mpsc::channel::<()>());
+    let rounds = async move {
+        let (mut worst, mut is_healthy) = ([0.0_f64; 2], true);
+        while stopped.try_recv() == Err(TryRecvError::Empty) {
             let pause = tokio::time::sleep(Duration::from_millis(50));
-            worst[0] = worst[0].max(millis(served.api.publish("org_by", &object(0))).await);
-            worst[1] = worst[1].max(millis(async { sink.bystander.acquire().await.unwrap().forget() }).await);
-            is_healthy &= CLIENT.get(format!("{}/healthz", served.api.address)).send().await.unwrap().status() == 200;
+            worst[0] = worst[0].max(millis(api.publish("org_by", &object(0))).await);
+            worst[1] = worst[1].max(millis(async { arrivals.acquire().await.unwrap().forget() }).await);
+            is_healthy &= api.is_healthy().await;
             pause.await;
-        };
-        tokio::select! {
-            () = round => {}
-            () = async { work.as_mut().await; std::future::pending().await } => {}
         }
-    }
-    let seconds = began.elapsed().as_secs_f64();
-    json!({ "publish": worst[0], "delivery": worst[1], "healthy": is_healthy, "seconds": seconds, "mib": served.peak_mib() })
+        (worst, is_healthy)
+    };
+    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let bystander = tokio::task::spawn_blocking(move || runtime().block_on(rounds));
+    let seconds = millis(work).await / 1000.0;
+    drop(stop);
+    let ([publish, delivery], is_healthy) = bystander.await.unwrap();
+    json!({ "publish": publish, "delivery": delivery, "healthy": is_healthy, "seconds": seconds, "mib": served.peak_mib() })
 }
 
 async fn until_empty(place: &Place, table: &str) {
@@ -83,43 +88,33 @@ pub async fn measure_small(database: &str, sink: &Sink) -> Value {
     rows["large publishes"] = beside(&served, sink, publishing).await;
     drop(served);
 
-    let fan_outs = [("fan-out", 100, "uncounted", 50, object(0)), ("hanging", 1500, "hang", 1, heavy)];
-    for (row, endpoints, path, events, object) in fan_outs {
-        let served = place.serve("--max-endpoints 1500");
+    let fan_outs = [
+        ("fan-out", "", 100, "uncounted", 50, &object(0)),
+        ("per-endpoint", "--event-ids per-endpoint", 100, "uncounted", 10, &heavy),
+        ("hanging", "--max-endpoints 1500", 1500, "hang", 1, &heavy),
+    ];
+    for (row, flags, endpoints, path, events, object) in fan_outs {
+        let served = place.serve(flags);
         for _ in 0..sized(endpoints) {
-            served.api.add_endpoint(path, &format!("{}{path}", sink.url)).await;
+            served.api.add_endpoint(row, &format!("{}{path}", sink.url)).await;
         }
-        let work = async { tokio::join!(join_all((0..events).map(|_| served.api.publish(path, &object))), rest()) };
+        let delivered = async {
+            join_all((0..events).map(|_| served.api.publish(row, object))).await;
+            if path != "hang" {
+                until_empty(&place, &format!("lacre_deliveries WHERE due_at IS NOT NULL AND owner = '{row}'")).await;
+            }
+        };
+        let work = async { tokio::join!(delivered, rest()) };
         rows[row] = beside(&served, sink, work).await;
     }
     rows
 }
 
-/// Each list page's time, for an organization and for an operator. Then the organization is erased.
+/// Each page's time, for each kind of key. Then the organization is erased.
 pub async fn measure_million(database: &str, sink: &Sink) -> Value {
-    let ((place, route), mut pages) = (prepare(database, sink, 1_000_000).await, json!({}));
-    let served = place.serve("");
-    let of_endpoint = format!("webhook-attempts?webhook_endpoint={}", route.rsplit('/').next().unwrap());
-    let lists = [
-        "events",
-        "events?type=invoice.t7",
-        "events?type=invoice.*",
-        "events?type=no.such",
-        "events?object_type=none",
-        "events?related_object=inv_7",
-        "events?created_at[lt]=2023-11-14T22:13:21Z",
-        "events?delivery_success=false",
-        "events?delivery_success=true",
-        "webhook-attempts",
-        &of_endpoint,
-    ];
-    for (key, organization) in [("an organization", "org_big"), ("an operator", "")] {
-        for list in lists {
-            let page = async || millis(served.api.list(organization, &format!("/v1/{list}"))).await;
-            let rounds = if page().await > 100.0 { 1 } else { 51 };
-            pages[key][list.split("we_").next().unwrap()] = median_of(rounds, page).await.into();
-        }
-    }
+    let (place, route) = prepare(database, sink, 1_000_000).await;
+    let served = place.serve("--rate-limit none");
+    let pages = pages::measure(&place, &served.api, &route, &sink.url).await;
     let erasing = async {
         served.api.call(Method::DELETE, "", "/v1/organizations/org_big", String::new()).await;
         until_empty(&place, "lacre_erasures").await;

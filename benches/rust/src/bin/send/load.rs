@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::sink::Sink;
 
 const PUBLISHERS: usize = 64;
-const ROUNDS: usize = 3;
+pub const ROUNDS: usize = 3;
 const EVENTS: usize = 50_000;
 
 pub static ARGUMENTS: LazyLock<Vec<String>> = LazyLock::new(|| std::env::args().collect());

@@ -5,6 +5,7 @@
 mod bystander;
 mod library;
 mod load;
+mod pages;
 mod served;
 mod sink;
 mod through_api;

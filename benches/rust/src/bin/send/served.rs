@@ -75,6 +75,18 @@ impl Place {
         .await;
     }
 
+    /// Has each seeded event delivered to the endpoint of `org_platform`.
+    pub async fn seed_platform(&self) {
+        let rest = if self.is_sqlite() { "" } else { "ANALYZE; CHECKPOINT;" };
+        self.run(
+            format!("INSERT INTO lacre_deliveries (event, endpoint, owner, livemode, is_foreign, created_at, status, tries, attempted_at)
+               SELECT e.seq, p.seq, 'org_platform', 0, 1, e.created_at, 'delivered', 1, e.created_at
+               FROM lacre_endpoints p CROSS JOIN lacre_events e WHERE p.organization = 'org_platform';
+             {rest} SELECT count(*) FROM lacre_keys"),
+        )
+        .await;
+    }
+
     fn lacre(&self, arguments: &str) -> Command {
         let mut command = Command::new(&ARGUMENTS[2]);
         command.args(arguments.split_whitespace()).env("LACRE_DATABASE", &self.location);
@@ -88,7 +100,7 @@ impl Place {
         let mut log = BufReader::new(process.stderr.take().unwrap()).lines().map_while(Result::ok);
         let address = log.find_map(|line| line.strip_prefix("Listening on ").map(Arc::from)).unwrap();
         std::thread::spawn(|| log.filter(|line| line.contains("ERROR")).for_each(|line| eprintln!("{line}")));
-        Served { process, api: Api { address, key: key.trim().into() } }
+        Served { process, api: Api { address, key: key.trim().into(), client: CLIENT.clone(), cookie: None } }
     }
 }
 
@@ -114,11 +126,36 @@ impl Drop for Served {
 /// An operator's client. With an empty organization, it reads them all.
 #[derive(Clone)]
 pub struct Api {
-    pub address: Arc<str>,
+    address: Arc<str>,
     key: Arc<str>,
+    client: reqwest::Client,
+    /// For the dashboard.
+    cookie: Option<String>,
 }
 
 impl Api {
+    /// With connections of its own. It follows no redirect.
+    pub fn apart(&self) -> Self {
+        let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+        Self { client: client.build().unwrap(), ..self.clone() }
+    }
+
+    /// Also has a session in the dashboard, as that organization.
+    pub async fn signed_in(&self, organization: &str) -> Self {
+        let key = match organization {
+            "" => self.key.to_string(),
+            _ => self.post(organization, "/v1/keys", json!({})).await["secret"].as_str().unwrap().to_owned(),
+        };
+        let visitor = self.apart();
+        let entered = visitor.request(Method::POST, "", "/sign-in").body(format!("key={key}")).send().await.unwrap();
+        let cookie = entered.headers()["set-cookie"].to_str().unwrap().split(';').next().map(str::to_owned);
+        Self { cookie, ..visitor }
+    }
+
+    pub async fn is_healthy(&self) -> bool {
+        self.request(Method::GET, "", "/healthz").send().await.unwrap().status() == 200
+    }
+
     pub fn call(
         &self,
         method: Method,
@@ -138,7 +175,8 @@ impl Api {
     }
 
     fn request(&self, method: Method, organization: &str, path: &str) -> reqwest::RequestBuilder {
-        let request = CLIENT.request(method, format!("{}{path}", self.address)).bearer_auth(&self.key);
+        let request = self.client.request(method, format!("{}{path}", self.address)).bearer_auth(&self.key);
+        let request = self.cookie.iter().fold(request, |request, cookie| request.header("cookie", cookie));
         if organization.is_empty() { request } else { request.header("organization", organization) }
     }
 

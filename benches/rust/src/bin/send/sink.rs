@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use axum::Router;
@@ -23,11 +24,13 @@ use tokio_rustls::server::TlsStream;
 #[derive(Clone)]
 pub struct Sink {
     pub url: String,
-    pub tls_url: String,
-    /// Of `tls_url`, as PEM.
+    /// Of those that [`start_tls`](Self::start_tls) gives, as PEM.
     pub certificate: String,
     pub bystander: Arc<Semaphore>,
+    pub handshakes: Arc<AtomicUsize>,
     arrivals: Arc<Semaphore>,
+    router: Router,
+    acceptor: TlsAcceptor,
 }
 
 impl Sink {
@@ -52,12 +55,27 @@ impl Sink {
         let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into());
         let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
         let acceptor = Arc::new(config.with_single_cert(vec![identity.cert.der().clone()], key).unwrap()).into();
-        let (plain, encrypted) = (listen(), TlsListener { listener: listen(), acceptor, handshakes: JoinSet::new() });
+        let plain = listen();
         let url = format!("http://{}/", plain.local_addr().unwrap());
-        let tls_url = format!("https://{}/", encrypted.local_addr().unwrap());
         tokio::spawn(axum::serve(plain.tap_io(|stream| _ = stream.set_nodelay(true)), router.clone()).into_future());
-        tokio::spawn(axum::serve(encrypted, router).into_future());
-        Self { url, tls_url, certificate: identity.cert.pem(), bystander, arrivals }
+        Self {
+            url,
+            certificate: identity.cert.pem(),
+            bystander,
+            handshakes: Arc::default(),
+            arrivals,
+            router,
+            acceptor,
+        }
+    }
+
+    /// The same routes on one more port, which shares no connection with the others. Gives its URL.
+    pub fn start_tls(&self) -> String {
+        let listener = TlsListener { listener: listen(), acceptor: self.acceptor.clone(), handshakes: JoinSet::new() };
+        let (url, handshakes) = (format!("https://{}/", listener.local_addr().unwrap()), self.handshakes.clone());
+        let counted = listener.tap_io(move |_| _ = handshakes.fetch_add(1, Ordering::Relaxed));
+        tokio::spawn(axum::serve(counted, self.router.clone()).into_future());
+        url
     }
 
     pub async fn wait_for(&self, count: usize) {
