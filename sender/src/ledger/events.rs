@@ -12,6 +12,7 @@ impl Actor {
 
     /// The organization's own events, and those sent to its endpoints. A page of large ones has fewer than asked for.
     pub async fn events(&self, filter: &EventFilter, paging: &Paging) -> Result<Page<Event>> {
+        let horizon = if paging.is_backwards() { self.read().await?.horizon().await? } else { None };
         let (mut db, sight) = (self.read().await?, self.sight());
         let cursor = match paging.cursor()? {
             Some((param, id)) => {
@@ -26,7 +27,8 @@ impl Actor {
         if endpoint == Some(NO_ENDPOINT) {
             return Ok(paging.page(Vec::new()));
         }
-        let found = db.event_page(&EventList { sight, filter, endpoint, paging, cursor }).await?;
+        let mut found = db.event_page(&EventList { sight, filter, endpoint, paging, cursor }).await?;
+        found.retain(|event| horizon.as_ref().is_none_or(|horizon| horizon.has_passed(event)));
         let mut numbers: Vec<_> = found.iter().take(paging.limit).map(|position| position.seq).collect();
         db.keep_first_bytes(&mut numbers).await?;
         Ok(Page { data: db.events(sight, &numbers).await?, has_more: found.len() > numbers.len() })

@@ -114,6 +114,13 @@ impl Event {
         event.to_payload().map(Bytes::from).map_err(|error| Error::rejected("data", &error))
     }
 
+    /// Gives the event its place in lists. Its time follows the id in a payload, and always has the same length.
+    pub(super) fn stamp(&mut self, seq: i64, now: UnixTime) {
+        let (at, time) = (r#"{"id":"","object":"event","created_at":""#.len() + self.id.len(), rfc3339(now));
+        (self.seq, self.created_at) = (seq, now);
+        self.payload = self.payload.take().map(|payload| overwritten(payload, at, &time));
+    }
+
     /// The same event under a new id, which is the first thing in a payload.
     pub(crate) fn twin(&self) -> Self {
         const START: &[u8] = br#"{"id":""#;
@@ -124,6 +131,13 @@ impl Event {
             .map(|payload| [START, id.as_bytes(), &payload[START.len() + self.id.len()..]].concat().into());
         Self { id, payload, ..self.clone() }
     }
+}
+
+/// It copies nothing if the payload has no other owner.
+fn overwritten(payload: Bytes, at: usize, text: &str) -> Bytes {
+    let mut payload = Vec::from(payload);
+    payload[at..at + text.len()].copy_from_slice(text.as_bytes());
+    payload.into()
 }
 
 #[derive(Default, Deserialize)]

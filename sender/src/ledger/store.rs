@@ -7,7 +7,6 @@ use super::idempotency::take_receipts;
 use super::publication::{Draft, Published};
 use crate::db::Connection;
 use crate::db::ops::events::Subject;
-use crate::db::ops::numbers::Table;
 use crate::db::ops::queue::NewDelivery;
 use crate::delivery::budget::Demand;
 use crate::delivery::dispatcher::Job;
@@ -46,8 +45,8 @@ impl Sender {
         let routing = self.0.routes.read(db, fresh.iter().map(|draft| draft.tenant.clone()).collect()).await?;
         let mut routed = Vec::with_capacity(fresh.len());
         fresh.into_iter().for_each(|draft| fan_out(draft, &routing, self.0.settings.event_ids, &mut routed));
-        let numbers = db.new_numbers(Table::Events, routed.len()).await?;
-        routed.iter_mut().zip(numbers).for_each(|(routed, seq)| routed.event.seq = seq);
+        let (numbers, now) = (db.begin_publishing(routed.len(), self.now()).await?, self.now());
+        routed.iter_mut().zip(numbers).for_each(|(routed, seq)| routed.event.stamp(seq, now));
 
         let targets = routed.iter().flat_map(|routed| &routed.targets).map(|target| &target.endpoint);
         let inactive: HashSet<_> =

@@ -10,6 +10,7 @@ pub(crate) mod erasures;
 pub(crate) mod event_list;
 pub(crate) mod events;
 pub(crate) mod health;
+mod horizon;
 pub(crate) mod keys;
 pub(crate) mod numbers;
 pub(crate) mod overview;
