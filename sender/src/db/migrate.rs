@@ -13,7 +13,7 @@ struct Migration {
 }
 
 /// A released migration never changes. Add the next one at the end.
-const MIGRATIONS: [Migration; 3] = [
+const MIGRATIONS: [Migration; 4] = [
     Migration { sqlite: "", postgres: "", both: include_str!("../../migrations/1.sql") },
     Migration { sqlite: include_str!("../../migrations/2.sqlite.sql"), postgres: "", both: "" },
     Migration {
@@ -21,6 +21,7 @@ const MIGRATIONS: [Migration; 3] = [
         postgres: include_str!("../../migrations/3.postgres.sql"),
         both: include_str!("../../migrations/3.sql"),
     },
+    Migration { sqlite: "", postgres: "", both: include_str!("../../migrations/4.sql") },
 ];
 
 /// A placeholder, then SQLite's and PostgreSQL's spelling.

@@ -9,6 +9,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::db::ops::events::Subject;
 use crate::db::ops::receipts::Receipt;
+use crate::model::payload;
 use crate::model::tenant::Tenant;
 use crate::{Data, Error, Event, Result, ids, rfc3339};
 
@@ -114,30 +115,16 @@ impl Event {
         event.to_payload().map(Bytes::from).map_err(|error| Error::rejected("data", &error))
     }
 
-    /// Gives the event its place in lists. Its time follows the id in a payload, and always has the same length.
+    /// Gives the event its place in lists.
     pub(super) fn stamp(&mut self, seq: i64, now: UnixTime) {
-        let (at, time) = (r#"{"id":"","object":"event","created_at":""#.len() + self.id.len(), rfc3339(now));
         (self.seq, self.created_at) = (seq, now);
-        self.payload = self.payload.take().map(|payload| overwritten(payload, at, &time));
+        self.payload = self.payload.take().map(|built| payload::with_time(built, &self.id, now));
     }
 
-    /// The same event under a new id, which is the first thing in a payload.
-    pub(crate) fn twin(&self) -> Self {
-        const START: &[u8] = br#"{"id":""#;
-        let id = ids::event_id(self.created_at);
-        let payload = self
-            .payload
-            .as_ref()
-            .map(|payload| [START, id.as_bytes(), &payload[START.len() + self.id.len()..]].concat().into());
-        Self { id, payload, ..self.clone() }
+    /// The same event under a new id, for another endpoint. It has no copy of the payload.
+    pub(super) fn twin(&self) -> Self {
+        Self { id: ids::event_id(self.created_at), payload: None, ..self.clone() }
     }
-}
-
-/// It copies nothing if the payload has no other owner.
-fn overwritten(payload: Bytes, at: usize, text: &str) -> Bytes {
-    let mut payload = Vec::from(payload);
-    payload[at..at + text.len()].copy_from_slice(text.as_bytes());
-    payload.into()
 }
 
 #[derive(Default, Deserialize)]

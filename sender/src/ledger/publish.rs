@@ -9,7 +9,7 @@ use super::store::Stored;
 use crate::actor::Right;
 use crate::db::{Connection, Purpose};
 use crate::lock::lock;
-use crate::{Actor, AppTransaction, DeliveryStatus, Error, Event, EventIds, Publication, Result, Sender};
+use crate::{Actor, AppTransaction, DeliveryStatus, Error, Event, Publication, Result, Sender};
 
 /// About what storing one delivery costs, in bytes of payload.
 const DELIVERY_WEIGHT: usize = 1024;
@@ -83,13 +83,9 @@ impl Sender {
     async fn commit(&self, draft: Draft) -> Result<Published> {
         let (bytes, fan_out) =
             (draft.event.payload.as_ref().map_or(0, |payload| payload.len()), self.0.routes.fan_out(&draft.tenant));
-        let copies = if self.0.settings.event_ids == EventIds::Shared { 1 } else { fan_out.max(1) };
         let (answer, answered) = oneshot::channel();
-        if self.0.publishes.join(
-            draft.tenant.organization.clone(),
-            bytes * copies + fan_out * DELIVERY_WEIGHT,
-            (draft, answer),
-        ) {
+        if self.0.publishes.join(draft.tenant.organization.clone(), bytes + fan_out * DELIVERY_WEIGHT, (draft, answer))
+        {
             self.0.db.spawn(self.clone().commit_waiting());
         }
         answered.await.map_err(|_| sqlx::Error::WorkerCrashed)?

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::idempotency::take_receipts;
 use super::publication::{Draft, Published};
 use crate::db::Connection;
-use crate::db::ops::events::Subject;
+use crate::db::ops::events::{NewEvent, Subject};
 use crate::db::ops::queue::NewDelivery;
 use crate::delivery::budget::Demand;
 use crate::delivery::dispatcher::Job;
@@ -32,7 +32,7 @@ struct Routed<'a> {
     subject: Subject,
     source: &'a Arc<Routes>,
     targets: Vec<&'a Arc<Target>>,
-    /// Whether it is a copy, for an endpoint that does not share the event that was published.
+    /// Whether it stands for the event that was published, at an endpoint that has events of its own.
     is_twin: bool,
 }
 
@@ -53,7 +53,7 @@ impl Sender {
             targets.filter(|endpoint| !endpoint.is_active()).map(|endpoint| endpoint.seq).collect();
         let inactive = db.hold_inactive(&Vec::from_iter(inactive)).await?.into_iter().collect();
         let (deliveries, mut stored) = self.plan_deliveries(&routed, &inactive, may_claim);
-        db.insert_events(&routed.iter().map(|routed| (&routed.event, &routed.subject)).collect::<Vec<_>>()).await?;
+        db.insert_events(&new_events(&routed)).await?;
         db.insert_deliveries(&deliveries).await?;
 
         let mut events = routed.into_iter().filter(|routed| !routed.is_twin).map(|routed| routed.event);
@@ -93,7 +93,9 @@ impl Sender {
         let (mut deliveries, mut stored) = (Vec::with_capacity(routed.len()), Stored::default());
         let (token, lease_end) = (rand::random(), Place::at(self.now() + self.0.settings.lease));
         let state = self.0.dispatcher.state();
-        for Routed { event, source, targets, .. } in routed {
+        for Routed { event, source, targets, is_twin, .. } in routed {
+            // A twin's payload is made when the loop claims it, a few at a time.
+            let may_claim = may_claim && !is_twin;
             let (payload, place) = (event.payload.clone().unwrap_or_default(), Place::queued(event.created_at));
             for &target in targets {
                 let endpoint = &target.endpoint;
@@ -145,6 +147,16 @@ fn fan_out<'a>(draft: Draft, routing: &'a Routing, ids: EventIds, routed: &mut V
         targets.iter().filter(|target| !target.endpoint.is_platform).map(|target| unattempted(target)).collect();
     routed.push(Routed { event, subject, source, targets, is_twin: false });
     routed.extend(twins);
+}
+
+/// Twins follow the event that holds their payload.
+fn new_events<'a>(routed: &'a [Routed]) -> Vec<NewEvent<'a>> {
+    let mut original = 0;
+    let new = |Routed { event, subject, is_twin, .. }: &'a Routed| {
+        original = if *is_twin { original } else { event.seq };
+        NewEvent { event, subject, payload_of: is_twin.then_some(original) }
+    };
+    routed.iter().map(new).collect()
 }
 
 fn unattempted(Target { endpoint, .. }: &Target) -> Delivery {

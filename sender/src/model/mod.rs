@@ -7,6 +7,7 @@ pub(crate) mod key;
 pub(crate) mod lease;
 pub(crate) mod notice;
 pub(crate) mod page;
+pub(crate) mod payload;
 pub(crate) mod tenant;
 pub(crate) mod views;
 pub(crate) mod words;

@@ -40,7 +40,6 @@ impl Sender {
         let unloaded: HashSet<_> =
             jobs.iter().filter(|job| job.ticket.payload.get().is_none()).map(|job| job.lease.event).collect();
         let payloads = db.payloads(&Vec::from_iter(unloaded)).await?;
-        let payloads: HashMap<_, _> = payloads.into_iter().map(|row| (row.event, row.payload)).collect();
         jobs.retain(|job| {
             _ = payloads.get(&job.lease.event).map(|payload| job.ticket.payload.set(payload.clone()));
             job.ticket.payload.get().is_some()

@@ -11,6 +11,7 @@ crate::on_both!(
     the_payload_is_built_once_in_canonical_form,
     an_event_goes_to_subscribers_and_connected_platforms_in_its_mode,
     the_delivery_pages_settings_do_as_it_says,
+    events_for_each_endpoint_share_one_stored_payload_until_the_last_is_done,
     a_rollback_of_the_apps_transaction_sends_nothing,
     a_payload_outlives_its_retention_while_a_delivery_is_open,
     a_ledger_from_a_newer_release_is_refused,
@@ -121,6 +122,32 @@ async fn the_delivery_pages_settings_do_as_it_says(place: Place) {
     );
     assert_eq!(world.shop.post(&(down + "/recover"), json!({ "since": since })).await["deliveries"], 0);
     assert_eq!(world.shop.with("organization", "org_b").get(&route(&younger)).await["data"], younger["data"]);
+}
+
+async fn events_for_each_endpoint_share_one_stored_payload_until_the_last_is_done(place: Place) {
+    let world = World::with(place, |settings| {
+        settings.event_ids = EventIds::PerEndpoint;
+        settings.retry = "1h".parse().unwrap();
+        settings.payload_retention = Some(Duration::from_secs(1));
+    })
+    .await;
+    world.sink.answer("/down", 500, None);
+    for path in ["/first", "/second", "/down"] {
+        world.endpoint(path).await;
+    }
+    let event = world.shop.publish("a.b").await;
+    assert_eq!(world.shop.list("/v1/events", "data/object/id").await, ["inv_1"; 3]);
+    assert_eq!(world.place.count("lacre_payloads WHERE length(payload) > 0").await, 1);
+
+    world.after(2).await;
+    assert_eq!(world.shop.list("/v1/events", "data/object/id").await, ["inv_1", "", "inv_1"]);
+    world.after(7200).await;
+    let (first, retried) = (&world.sink.at("/first")[0], &world.sink.at("/down")[1]);
+    let twin_id = retried.headers["webhook-id"].to_str().unwrap();
+    assert_ne!(twin_id, event["id"]);
+    assert_eq!(retried.body, str::from_utf8(&first.body).unwrap().replace(text(&event["id"]), twin_id));
+    world.after(0).await;
+    assert_eq!(world.place.count("lacre_payloads").await, 0);
 }
 
 async fn a_rollback_of_the_apps_transaction_sends_nothing(place: Place) {

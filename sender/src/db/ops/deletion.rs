@@ -55,9 +55,14 @@ impl Connection<'_> {
     }
 
     pub async fn delete_payloads(&mut self, events: &[i64]) -> Result<()> {
-        let start =
-            self.either("DELETE FROM lacre_payloads WHERE event", "UPDATE lacre_events SET payload = NULL WHERE seq");
-        self.execute_among(start, events).await
+        if !self.is_sqlite() {
+            return self
+                .execute_among("UPDATE lacre_events SET payload = NULL, payload_of = NULL WHERE seq", events)
+                .await;
+        }
+        self.execute_among("UPDATE lacre_events SET payload_of = NULL WHERE payload_of + 0 > 0 AND seq", events)
+            .await?;
+        self.execute_among("DELETE FROM lacre_payloads WHERE event", events).await
     }
 
     /// Frees the zeros that an erasure left on SQLite, once they are the oldest. Gives how many.
@@ -83,7 +88,8 @@ impl Connection<'_> {
         };
         let statement = format!(
             "SELECT seq, coalesce((SELECT created_at FROM lacre_events WHERE seq = walked.seq), 0) <= $2
-               AND (SELECT count(due_at) FROM lacre_deliveries WHERE event = walked.seq) = 0 AS is_expired
+               AND (SELECT count(due_at) FROM lacre_deliveries WHERE event = walked.seq) = 0
+               AND (SELECT count(*) FROM lacre_events WHERE payload_of = walked.seq) = 0 AS is_expired
              FROM {walked} walked WHERE seq > $1 AND seq <= (SELECT max(seq) FROM ({} UNION ALL {}) newest)
              ORDER BY seq LIMIT $3",
             newest(0),

@@ -12,6 +12,7 @@ use crate::db::query::Query;
 use crate::db::row::{from_row, row};
 use crate::db::value::values;
 use crate::model::event::{Delivery, Event};
+use crate::model::payload;
 use crate::model::tenant::Sight;
 
 /// What `object_type` and `related_object` filter by.
@@ -30,17 +31,26 @@ row! {
     }
 }
 
+pub(crate) struct NewEvent<'a> {
+    pub event: &'a Event,
+    pub subject: &'a Subject,
+    /// The number of the event that holds its payload, if it is a twin.
+    pub payload_of: Option<i64>,
+}
+
 row! {
     struct Payload {
         event: i64,
-        payload: Bytes,
+        payload: Option<Bytes>,
+        /// Its own id, if the payload is another event's and has that one's.
+        twin_id: Option<String>,
     }
 }
 
 row! {
     struct PayloadSize {
         event: i64,
-        bytes: usize,
+        bytes: Option<usize>,
     }
 }
 
@@ -53,9 +63,12 @@ row! {
 }
 
 from_row!(Event {
-    seq, id, event_type, organization, livemode, created_at, request_id, payload; deliveries: Vec::new()
+    seq, id, event_type, organization, livemode, created_at, request_id; payload: None, deliveries: Vec::new()
 });
 from_row!(Delivery { endpoint, url, status, attempted_at, http_code, retry_at, is_open });
+
+/// Ends a subquery for the payload of the event `e`.
+pub(super) const ITS_PAYLOAD: &str = "FROM lacre_payloads WHERE event = coalesce(e.payload_of, e.seq)";
 
 /// An open delivery that a sweep has yet to discard is shown as if it had been.
 const DELIVERIES: &str = "
@@ -69,11 +82,12 @@ const DELIVERIES: &str = "
     ) shown WHERE event";
 
 impl Connection<'_> {
-    pub async fn insert_events(&mut self, events: &[(&Event, &Subject)]) -> Result<()> {
-        const COLUMNS: &str = "seq, id, organization, livemode, created_at, type, object_type, object_id, request_id";
+    pub async fn insert_events(&mut self, events: &[NewEvent<'_>]) -> Result<()> {
+        const COLUMNS: &str =
+            "seq, id, organization, livemode, created_at, type, object_type, object_id, request_id, payload_of";
         let rows: Vec<_> = events
             .iter()
-            .map(|&(event, subject)| {
+            .map(|&NewEvent { event, subject, payload_of }| {
                 values![
                     event.seq,
                     &event.id,
@@ -84,7 +98,8 @@ impl Connection<'_> {
                     subject.object_type.as_ref(),
                     subject.object_id.as_ref(),
                     event.request_id.as_ref(),
-                    event.payload.as_deref()
+                    payload_of,
+                    event.payload.as_deref().unwrap_or_default()
                 ]
             })
             .collect();
@@ -107,10 +122,11 @@ impl Connection<'_> {
 
     /// Events that are known to be in sight, newest first, each with the deliveries that are.
     pub async fn events(&mut self, sight: Sight<'_>, numbers: &[i64]) -> Result<Vec<Event>> {
-        let statement = "SELECT seq, id, type AS event_type, organization, livemode, created_at, request_id,
-                           (SELECT payload FROM lacre_payloads WHERE event = e.seq) AS payload
+        let statement = "SELECT seq, id, type AS event_type, organization, livemode, created_at, request_id
                          FROM lacre_events e WHERE seq";
         let mut events: Vec<Event> = self.all_among(statement, numbers).await?;
+        let mut payloads = self.payloads(numbers).await?;
+        events.iter_mut().for_each(|event| event.payload = payloads.remove(&event.seq));
         events.sort_unstable_by_key(|event| std::cmp::Reverse((event.created_at, event.seq)));
         let mut deliveries: Vec<(Addressee, Delivery)> = self.all_among(DELIVERIES, numbers).await?;
         deliveries.sort_unstable_by_key(|(addressee, _)| addressee.number);
@@ -124,16 +140,26 @@ impl Connection<'_> {
     }
 
     /// Less those that are archived.
-    pub async fn payloads(&mut self, events: &[i64]) -> Result<Vec<Payload>> {
-        self.all_among("SELECT event, payload FROM lacre_payloads WHERE event", events).await
+    pub async fn payloads(&mut self, events: &[i64]) -> Result<HashMap<i64, Bytes>> {
+        let statement = format!(
+            "SELECT seq AS event, (SELECT payload {ITS_PAYLOAD}) AS payload, CASE WHEN payload_of IS NOT NULL THEN id END AS twin_id
+             FROM lacre_events e WHERE seq"
+        );
+        let own = |Payload { event, payload, twin_id }| match twin_id {
+            Some(id) => Some((event, payload::with_id(payload?, &id))),
+            None => Some((event, payload?)),
+        };
+        Ok(self.all_among(&statement, events).await?.into_iter().filter_map(own).collect())
     }
 
     /// Cuts the list where its payloads pass 2 MiB, which is as much as one page or one step should handle.
     pub async fn keep_first_bytes(&mut self, events: &mut Vec<i64>) -> Result<()> {
-        let statement = "SELECT event, length(payload) AS bytes FROM lacre_payloads WHERE event";
+        let statement = &format!(
+            "SELECT seq AS event, (SELECT length(payload) {ITS_PAYLOAD}) AS bytes FROM lacre_events e WHERE seq"
+        );
         let sizes: Vec<PayloadSize> = self.all_among(statement, events).await?;
         let (sizes, mut total): (HashMap<_, _>, _) =
-            (sizes.into_iter().map(|size| (size.event, size.bytes)).collect(), 0);
+            (sizes.into_iter().map(|size| (size.event, size.bytes.unwrap_or(0))).collect(), 0);
         events.retain(|event| {
             let has_room = total < 2 * 1024 * 1024;
             total += sizes.get(event).unwrap_or(&0);

@@ -3,6 +3,7 @@
 
 use lacre::UnixTime;
 
+use super::events::ITS_PAYLOAD;
 use crate::Result;
 use crate::db::connection::{Bulk, Connection};
 use crate::db::row::row;
@@ -111,7 +112,7 @@ impl Connection<'_> {
     ) -> Result<Vec<((Tenant, Queued), Due)>> {
         let columns = format!(
             "{QUEUED}, e.id AS event_id, e.created_at, d.due_at, d.tries,
-             (SELECT length(payload) FROM lacre_payloads WHERE event = d.event) AS bytes"
+             (SELECT length(payload) {ITS_PAYLOAD}) AS bytes"
         );
         let sqlite = &format!(
             "SELECT {columns} FROM lacre_deliveries d INDEXED BY lacre_deliveries_open CROSS JOIN lacre_events e
