@@ -100,6 +100,11 @@ impl Sender {
         (self.0.settings.clock)()
     }
 
+    /// With room for another process whose clock is ahead, or whose lease is longer.
+    pub(crate) fn leases_end_by(&self) -> UnixTime {
+        self.now() + self.0.settings.lease * 2
+    }
+
     pub(crate) async fn connect(&self, purpose: Purpose) -> Result<Connection<'static>> {
         self.0.db.connect(purpose).await
     }

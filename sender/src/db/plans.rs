@@ -54,12 +54,16 @@ async fn check_lists(db: &mut Connection<'_>) {
         (operator, failed, "lacre_deliveries_missed_by_time"),
     ];
     for (sight, scan, index) in scans {
-        let list = EventList { sight, filter, endpoint: None, paging, cursor: None };
+        let list = EventList { sight, filter, endpoint: None, paging, cursor: None, leases_end_by: NOW };
         let plan = expect!(db.scan_events(&list, scan) => index);
         assert!(!plan.contains("ORDER BY") && !plan.contains("Sort"), "{index} must be in list order:\n{plan}");
     }
-    let list = EventList { sight: merchant, filter: by_object, endpoint: None, paging, cursor: None };
+    let list =
+        EventList { sight: merchant, filter: by_object, endpoint: None, paging, cursor: None, leases_end_by: NOW };
     expect!(db.scan_events(&list, Scan::Object) => "lacre_events_by_object");
+    expect!(db.scan_events(&EventList { filter, ..list }, Scan::Among("[1, 2]")) => db.either("rowid=?", "lacre_events_pkey"));
+    expect!(db.events_due(&list) => "lacre_deliveries_open");
+    expect!(db.events_sent_to(1) => "lacre_attempts_by_endpoint");
     expect!(db.listed_kinds(merchant) => "lacre_events_by_organization_and_kind");
     expect!(db.event_position(merchant, "evt_1") => db.either("lacre_events_by_id", "lacre_events_id_key"));
     for (sight, endpoint, index) in

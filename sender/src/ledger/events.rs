@@ -27,7 +27,16 @@ impl Actor {
         if endpoint == Some(NO_ENDPOINT) {
             return Ok(paging.page(Vec::new()));
         }
-        let mut found = db.event_page(&EventList { sight, filter, endpoint, paging, cursor }).await?;
+        let mut found = db
+            .event_page(&EventList {
+                sight,
+                filter,
+                endpoint,
+                paging,
+                cursor,
+                leases_end_by: self.sender.leases_end_by(),
+            })
+            .await?;
         found.retain(|event| horizon.as_ref().is_none_or(|horizon| horizon.has_passed(event)));
         let mut numbers: Vec<_> = found.iter().take(paging.limit).map(|position| position.seq).collect();
         db.keep_first_bytes(&mut numbers).await?;

@@ -21,7 +21,8 @@ impl Actor {
         let (mut db, sight) = (self.read().await?, self.sight());
         let endpoint = self.filtered_endpoint(&mut db, filter.endpoint.as_deref()).await?;
         let paging = &Paging { limit: MAX_CHARTED, ..Paging::default() };
-        let events = db.event_page(&EventList { sight, filter, endpoint, paging, cursor: None }).await?;
+        let leases_end_by = self.sender.leases_end_by();
+        let events = db.event_page(&EventList { sight, filter, endpoint, paging, cursor: None, leases_end_by }).await?;
         let is_wanted = |delivery: &DeliveryOutline| {
             sight.organization.is_none_or(|organization| organization == delivery.owner)
                 && endpoint.is_none_or(|endpoint| endpoint == delivery.endpoint)

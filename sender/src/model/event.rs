@@ -84,6 +84,14 @@ pub struct EventFilter {
     pub endpoint: Option<String>,
 }
 
+impl EventFilter {
+    /// The status of a missed delivery that each of its events must have, if there is one.
+    pub(crate) fn missed_status(&self) -> Option<DeliveryStatus> {
+        let missed = self.status.filter(|status| matches!(status, DeliveryStatus::Failed | DeliveryStatus::Discarded));
+        missed.or((self.delivery_success == Some(false)).then_some(DeliveryStatus::Failed))
+    }
+}
+
 impl Event {
     /// How many endpoints' last attempt failed and was not discarded.
     pub fn pending_webhooks(&self) -> usize {

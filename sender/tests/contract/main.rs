@@ -7,6 +7,7 @@ mod connections;
 mod deletion;
 mod delivery;
 mod endpoints;
+mod filters;
 mod following;
 mod health;
 mod isolation;

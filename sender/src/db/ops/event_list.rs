@@ -1,5 +1,7 @@
 //! Lists of events. A list merges one or more scans, each of an index that is already in list order.
 
+use lacre::UnixTime;
+
 use super::erasures::EVENT_IS_NOT_ERASED;
 use super::events::{Position, and_own_or_sent};
 use super::numbers::Table;
@@ -26,6 +28,7 @@ pub(crate) struct EventList<'a> {
     pub endpoint: Option<i64>,
     pub paging: &'a Paging,
     pub cursor: Option<Position>,
+    pub leases_end_by: UnixTime,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,31 +45,40 @@ pub(in crate::db) enum Scan<'a> {
     Foreign,
     /// Through the failed, or the discarded, deliveries.
     Missed(DeliveryStatus),
+    /// A [shortlist](super::shortlist), as a JSON list of numbers.
+    Among(&'a str),
+}
+
+impl<'a> Scan<'a> {
+    pub(super) fn of_own_events(kinds: &'a Option<Vec<String>>, has_unlisted: bool) -> Vec<Self> {
+        let listed =
+            kinds.as_ref().map_or(vec![Self::Own], |kinds| kinds.iter().map(|kind| Self::Kind(kind)).collect());
+        listed.into_iter().chain(has_unlisted.then_some(Self::Unlisted)).collect()
+    }
 }
 
 impl Connection<'_> {
     /// Nearest to the cursor first, and at least one too many if there are more.
     pub async fn event_page(&mut self, list: &EventList<'_>) -> Result<Vec<Position>> {
-        let (filter, kinds) = (list.filter, self.kinds_wanted(list).await?);
-        let missed =
-            filter.status.filter(|status| matches!(status, DeliveryStatus::Failed | DeliveryStatus::Discarded));
-        let missed = missed.or((filter.delivery_success == Some(false)).then_some(DeliveryStatus::Failed));
-        let mut scans = match (missed, &kinds) {
-            _ if filter.related_object.is_some() => vec![Scan::Object],
-            (Some(status), _) => vec![Scan::Missed(status)],
-            (None, Some(kinds)) => kinds.iter().map(|kind| Scan::Kind(kind)).collect(),
-            (None, None) => vec![Scan::Own],
-        };
-        if !matches!(scans[..], [Scan::Missed(_)]) {
-            let has_foreign = list.sight.organization.is_some() && filter.related_object.is_none();
-            scans.extend(has_foreign.then_some(Scan::Foreign));
-            scans.extend(self.is_sqlite().then_some(Scan::Unlisted));
-        }
         let erased_at = self.erasure_in_sight(list.sight).await?.map(|erasure| erasure.erased_at);
-        let filter = &EventFilter { from: filter.from.max(erased_at), ..filter.clone() };
+        let filter = &EventFilter { from: list.filter.from.max(erased_at), ..list.filter.clone() };
+        let (list, numbers, kinds) = (&EventList { filter, ..*list }, &mut String::new(), &mut None);
+        let scans = if filter.related_object.is_some() {
+            [Scan::Object].into_iter().chain(self.is_sqlite().then_some(Scan::Unlisted)).collect()
+        } else if let Some(events) = self.shortlist(list).await? {
+            *numbers = format!("{events:?}");
+            vec![Scan::Among(numbers)]
+        } else if let Some(status) = filter.missed_status() {
+            vec![Scan::Missed(status)]
+        } else {
+            *kinds = self.kinds_wanted(list).await?;
+            let mut scans = Scan::of_own_events(kinds, self.is_sqlite());
+            scans.extend(list.sight.organization.map(|_| Scan::Foreign));
+            scans
+        };
         let mut found = Vec::new();
         for scan in scans {
-            found.extend(self.scan_events(&EventList { filter, ..*list }, scan).await?);
+            found.extend(self.scan_events(list, scan).await?);
         }
         found.sort_unstable();
         found.dedup();
@@ -92,7 +104,7 @@ impl Connection<'_> {
     }
 
     /// `None` if the filter takes any.
-    async fn kinds_wanted(&mut self, list: &EventList<'_>) -> Result<Option<Vec<String>>> {
+    pub(super) async fn kinds_wanted(&mut self, list: &EventList<'_>) -> Result<Option<Vec<String>>> {
         let EventFilter { event_type, object_type, .. } = list.filter;
         if event_type.is_none() && object_type.is_none() {
             return Ok(None);
@@ -164,7 +176,7 @@ impl Connection<'_> {
             Scan::Own => "lacre_events_by_organization",
             Scan::Kind(_) => kind_index(sight),
             Scan::Object => "lacre_events_by_object",
-            Scan::Unlisted => "",
+            Scan::Unlisted | Scan::Among(_) => "",
             Scan::Foreign => "lacre_deliveries_foreign",
             Scan::Missed(_) if list.endpoint.is_some() && list.filter.status.is_some() => {
                 "lacre_deliveries_missed_by_endpoint"
@@ -172,7 +184,7 @@ impl Connection<'_> {
             Scan::Missed(_) if is_for_all => "lacre_deliveries_missed_by_time",
             Scan::Missed(_) => "lacre_deliveries_missed_by_owner",
         };
-        let hint = if scan == Scan::Unlisted { "NOT INDEXED".into() } else { self.indexed_by(index) };
+        let hint = if index.is_empty() { self.either("NOT INDEXED", "").into() } else { self.indexed_by(index) };
         if let Scan::Foreign | Scan::Missed(_) = scan {
             let mut query = Query::new(&format!(
                 "SELECT DISTINCT d.created_at, d.event AS seq FROM lacre_deliveries d {hint} CROSS JOIN lacre_events e"
@@ -189,13 +201,22 @@ impl Connection<'_> {
             return (query, ["d.created_at", "d.event"]);
         }
         let mut query = Query::new(&format!("SELECT e.created_at, e.seq FROM lacre_events e {hint}"));
-        query.and(&if scan == Scan::Unlisted { Table::Events.unlisted("e") } else { self.listed("e") });
+        let part = match scan {
+            Scan::Among(numbers) => {
+                let numbers = query.bind(numbers);
+                let sqlite = format!("e.seq IN (SELECT value FROM json_each({numbers}))");
+                self.either(sqlite, format!("e.seq = ANY(CAST(translate({numbers}, '[]', '{{}}') AS BIGINT[]))"))
+            }
+            Scan::Unlisted => Table::Events.unlisted("e"),
+            _ => self.listed("e"),
+        };
+        query.and(&part);
         match scan {
             Scan::Kind(kind) => query.and_value(&format!("{KIND} ="), kind),
             Scan::Object if self.is_sqlite() => query.and(&format!("e.seq >> 16 IN ({SEGMENTS})")),
             _ => {}
         }
-        if list.filter.related_object.is_some() {
+        if list.filter.related_object.is_some() || matches!(scan, Scan::Among(_)) {
             and_own_or_sent(&mut query, sight);
         } else {
             query.and_owned(sight, "e", "organization");

@@ -171,7 +171,8 @@ impl Connection<'_> {
 
 /// Narrows a query that has found its few events `e` some other way.
 pub(super) fn and_own_or_sent<'a>(query: &mut Query<'a>, sight: Sight<'a>) {
-    query.and_value("e.livemode =", sight.livemode);
+    // The product keeps the planner from walking an index that has the mode in it.
+    query.and_value("e.livemode * 1 =", sight.livemode);
     if let Some(organization) = sight.organization {
         let organization = query.bind(organization);
         query.and(&format!(

@@ -18,4 +18,5 @@ pub(crate) mod queue;
 pub(crate) mod receipts;
 pub(crate) mod routes;
 pub(crate) mod secrets;
+mod shortlist;
 pub(crate) mod sweeps;

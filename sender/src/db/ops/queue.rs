@@ -70,7 +70,7 @@ pub(crate) struct Progress {
 pub(super) const QUEUED: &str = "d.event, d.endpoint, d.pauses, e.organization, e.livemode, e.type AS event_type";
 
 /// Each endpoint that has open deliveries. It hops from one to the next, so no backlog is ever walked.
-const BUSY: &str = "WITH RECURSIVE busy (endpoint) AS (
+pub(super) const BUSY: &str = "WITH RECURSIVE busy (endpoint) AS (
     SELECT min(endpoint) FROM lacre_deliveries WHERE due_at IS NOT NULL
     UNION ALL
     SELECT (SELECT min(endpoint) FROM lacre_deliveries WHERE due_at IS NOT NULL AND endpoint > busy.endpoint)
