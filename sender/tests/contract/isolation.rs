@@ -213,7 +213,7 @@ async fn a_connection_that_goes_silent_stops_no_process_for_good() {
                 eventually(PATIENCE, || !world.sender.is_healthy()).await;
             }
         };
-        let (refusal, ()) = tokio::time::timeout(Duration::from_secs(40), async {
+        let (refusal, ()) = tokio::time::timeout(Duration::from_secs(20), async {
             tokio::join!(world.shop.refused("POST", path, body), meanwhile)
         })
         .await
