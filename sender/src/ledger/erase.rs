@@ -18,6 +18,9 @@ impl Actor {
         self.require(Right::Administer)?;
         let (sender, tenant) =
             (&self.sender, Tenant::new(ids::check_name("organization", organization)?, self.livemode));
+        if self.organization.as_deref().is_some_and(|acted_for| *acted_for != *tenant.organization) {
+            return Err(Error::invalid("Organization", "must be left out, or be the organization to erase."));
+        }
         if !is_forced && self.read().await?.is_awaited(&tenant).await? {
             let message = "A platform still awaits one of its events. Wait for that, or pass force=true to drop it.";
             return Err(Error::refused(409, "deliveries_open", Some("organization"), message));

@@ -82,7 +82,8 @@ async fn erasing_hides_at_once_survives_a_restart_and_leaves_the_others(place: P
     assert!(!world.place.contents().contains("dados-de-org_a"));
 
     // The first erasure must have left no copy of its neighbours' rows.
-    world.shop.ok("DELETE", "/v1/organizations/org_c", "").await;
+    assert_eq!(world.shop.refused("DELETE", "/v1/organizations/org_c", "").await, "400 invalid_request Organization");
+    world.shop.with("organization", "org_c").ok("DELETE", "/v1/organizations/org_c", "").await;
     assert_eq!(live.ok("DELETE", "/v1/organizations/org_a", "").await["is_finished"], true);
     world.shop.ok("DELETE", "/v1/organizations/org_a", "").await;
     world.after(0).await;
@@ -116,7 +117,7 @@ async fn erasing_waits_for_a_platform_and_a_platforms_erasure_leaves_its_merchan
     );
 
     let before = lists(&merchant).await;
-    world.shop.ok("DELETE", "/v1/organizations/org_p", "").await;
+    world.shop.with("organization", "org_p").ok("DELETE", "/v1/organizations/org_p", "").await;
     assert_eq!(
         (lists(&merchant).await, lists(&platform).await, world.place.count("lacre_attempts").await),
         (before, vec![], 1)
