@@ -28,9 +28,11 @@ const LEDGERS = [
   "ledger-2.sqlite",
   "ledger-3.sqlite",
   "ledger-3.postgres.sql",
+  "ledger-4.sqlite",
+  "ledger-4.postgres.sql",
 ];
 
-// Format 3's secrets are sealed with it, and the older formats' are sealed as they open.
+// From format 3 the secrets are sealed with it, and the older formats' are sealed as they open.
 const flags = ["--encryption-key", "whsec_Zml4dHVyZXMnIGVuY3J5cHRpb24ga2V5LCAzMiBiLiE="];
 
 test.each(LEDGERS)("%s gives the answers that it gave, and still delivers", async (ledger) => {
@@ -49,12 +51,19 @@ test.each(LEDGERS)("%s gives the answers that it gave, and still delivers", asyn
   });
   await server.api(`${endpoint}/recover`, { since: "2000-01-01T00:00:00Z" });
   await eventually(() => expect(arrived).toHaveLength(2));
-  expect(arrived[0][1]["x-shop"]).toBe(ledger.startsWith("ledger-3") ? "kept as a secret" : undefined);
+  expect(arrived[0][1]["x-shop"]).toBe(ledger >= "ledger-3" ? "kept as a secret" : undefined);
   const receiver = new Receiver({ secret, store: new SQLiteStore(new Database(":memory:")), namespace: "shop" }).on(
     "*",
     () => {},
   );
   for (const request of arrived) expect((await receiver.handle(...request)).outcome).toBe("handled");
+});
+
+test.each(LEDGERS.slice(-2))("%s gives each endpoint's event the payload that they share", async (ledger) => {
+  const server = await serve({ database: await restore(ledger), key: JSON.parse(fixture("ledger.json")).key, flags });
+  const { data } = await server.api("/v1/events", undefined, { organization: "org_2" });
+  expect(data.map((event) => event.data.object.id)).toEqual(["inv_shared", "inv_shared"]);
+  expect(data[0].id).not.toBe(data[1].id);
 });
 
 test("claims of format 1 are remembered, in JavaScript and in Python", async () => {
