@@ -107,11 +107,11 @@ impl RouteCache {
         lock(&self.0).remove(tenant).inspect(|routes| routes.freshness.end());
     }
 
-    /// About how many endpoints an event of this organization goes to.
-    pub fn fan_out(&self, tenant: &Tenant) -> usize {
+    /// About how many endpoints an event of this organization goes to, if its routes are cached.
+    pub fn fan_out(&self, tenant: &Tenant) -> Option<usize> {
         let cache = lock(&self.0);
-        let platforms = cache.get(tenant).into_iter().flat_map(|routes| &routes.platforms);
-        platforms.chain([tenant]).filter_map(|each| cache.get(each)).map(|routes| routes.targets.len()).sum()
+        let owners = cache.get(tenant)?.platforms.iter().chain([tenant]);
+        owners.map(|owner| Some(cache.get(owner)?.targets.len())).sum()
     }
 
     async fn add(&self, db: &mut Connection<'_>, tenants: HashSet<Tenant>, routing: &mut Routing) -> Result<()> {

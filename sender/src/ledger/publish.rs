@@ -81,8 +81,8 @@ type Answer = oneshot::Sender<Result<Published>>;
 
 impl Sender {
     async fn commit(&self, draft: Draft) -> Result<Published> {
-        let (bytes, fan_out) =
-            (draft.event.payload.as_ref().map_or(0, |payload| payload.len()), self.0.routes.fan_out(&draft.tenant));
+        let bytes = draft.event.payload.as_ref().map_or(0, |payload| payload.len());
+        let fan_out = self.0.routes.fan_out(&draft.tenant).unwrap_or(self.0.settings.max_endpoints);
         let (answer, answered) = oneshot::channel();
         if self.0.publishes.join(draft.tenant.organization.clone(), bytes + fan_out * DELIVERY_WEIGHT, (draft, answer))
         {
