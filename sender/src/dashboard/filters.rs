@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::event_types::KnownTypes;
 use super::visit::Visit;
 use super::wording::{refuse, shortened};
-use crate::{Actor, DeliveryStatus, Endpoint, EventFilter, Paging, Result};
+use crate::{Actor, DeliveryStatus, Endpoint, EventFilter, Result};
 
 /// Those beside the search box, which a phone folds away.
 const FOLDED: [&str; 6] = ["status", "endpoint", "type", "organization", "from", "before"];
@@ -28,10 +28,7 @@ pub(super) struct Filters {
 impl Filters {
     pub async fn load(visit: &Visit) -> Result<Self> {
         let actor = &visit.acting_for(visit.query.get("organization")).unwrap_or_else(|_| visit.actor.clone());
-        let mut endpoints = actor.endpoints(&Paging { limit: 100, ..Paging::default() }).await?.data;
-        if let Some(id) = visit.query.get("endpoint").filter(|id| endpoints.iter().all(|each| each.id != *id)) {
-            endpoints.extend(visit.actor.endpoint(id).await.ok());
-        }
+        let endpoints = actor.endpoints_to_choose_from(visit.query.get("endpoint")).await?;
         let has_organizations = visit.actor.is_operator
             || endpoints.iter().any(|endpoint| endpoint.is_platform)
             || visit.actor.is_platform().await?;

@@ -39,6 +39,16 @@ impl Actor {
         Ok((outlines, None))
     }
 
+    /// The newest endpoints and the one that is chosen, without their health.
+    pub(crate) async fn endpoints_to_choose_from(&self, chosen: Option<&str>) -> Result<Vec<Endpoint>> {
+        let (mut db, sight) = (self.read().await?, self.sight());
+        let mut endpoints = db.newest_endpoints(sight).await?;
+        if let Some(id) = chosen.filter(|id| endpoints.iter().all(|each| each.id != *id)) {
+            endpoints.extend(db.find_endpoint(sight, id).await?);
+        }
+        Ok(endpoints)
+    }
+
     /// By id, the endpoints of the deliveries that this actor was given. Removed ones are left out.
     pub(crate) async fn endpoints_of(&self, events: &[Event]) -> Result<HashMap<String, Endpoint>> {
         let mut ids: Vec<_> = events.iter().flat_map(|event| &event.deliveries).map(|each| &*each.endpoint).collect();

@@ -118,6 +118,13 @@ impl Connection<'_> {
         Ok(query.all(self).await?.into_iter().map(with_health).collect())
     }
 
+    /// Without their health, whose count of open deliveries costs as much as their backlogs.
+    pub async fn newest_endpoints(&mut self, sight: Sight<'_>) -> Result<Vec<Endpoint>> {
+        let mut query = in_sight("SELECT * FROM lacre_endpoints p", sight);
+        query.page(&Paging { limit: 100, ..Paging::default() }, ["p.seq"], None);
+        query.all(self).await
+    }
+
     /// The platform endpoints of an organization.
     pub async fn platform_endpoints(&mut self, platform: &Tenant) -> Result<Vec<i64>> {
         let statement = "SELECT seq FROM lacre_endpoints
