@@ -19,14 +19,7 @@ CREATE INDEX IF NOT EXISTS lacre_claims_expiry ON lacre_claims (expires_at) WHER
 {index}
 
 -- name: setup
--- A migration tool drops the tables that it does not know, and most leave views alone. So the view tells
--- a dropped table from a new database. Only a trigger can raise, so a bad JSON path carries the message.
-SELECT json_extract('[]', 'lacre_claims was dropped, and a new one would run every done event again. '
-  || 'Restore it, and have your migration tool pass over lacre_*. To begin with an empty one, DROP VIEW ' || name)
-FROM sqlite_master
-WHERE name = 'lacre_marker' AND NOT EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'lacre_claims');
 {schema}
-CREATE VIEW IF NOT EXISTS lacre_marker AS SELECT 1 AS claims_format;
 
 -- name: claim
 -- The update always runs, since RETURNING says nothing of a row that was left alone.

@@ -226,7 +226,7 @@ fn memory_forgets_the_oldest_done_id_and_never_a_live_claim() {
 
 #[test]
 fn both_databases_have_every_statement() {
-    for (statements, setup_length) in [(SQLITE, 4), (POSTGRES, 1)] {
+    for (statements, setup_length) in [(SQLITE, 2), (POSTGRES, 1)] {
         assert!(Operation::ALL.iter().all(|(_, wanted)| {
             statements.all().any(|(name, sql)| name == *wanted && sql.ends_with(';') && !sql.contains("--"))
         }));

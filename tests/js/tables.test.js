@@ -2,9 +2,8 @@
 
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { copyFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { D1Store, PostgresStore, postgresSchema, Receiver, SQLiteStore } from "lacre";
+import { readFileSync } from "node:fs";
+import { PostgresStore, postgresSchema, Receiver, SQLiteStore } from "lacre";
 import { sampleEvent } from "lacre/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { secret } from "./support/fixtures.js";
@@ -21,12 +20,6 @@ function receiving(store, transaction = false) {
     );
 }
 
-function scratchFolder() {
-  const folder = mkdtempSync(`${tmpdir()}/lacre-`);
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  return folder;
-}
-
 for (const kind of STORES.filter(isSqlite)) {
   test(`on ${kind}, a table that vanishes is reported, and not made again`, async () => {
     const { client: database } = await openStore[kind]({}, ":memory:");
@@ -37,33 +30,6 @@ for (const kind of STORES.filter(isSqlite)) {
         "was dropped while this process ran",
       );
     }
-  });
-
-  test(`on ${kind}, a new process reports a table that was dropped, though an older release made it`, async () => {
-    const file = `${scratchFolder()}/shop.db`;
-    copyFileSync("fixtures/claims-1.sqlite", file);
-    const start = async () => {
-      const { store, client, close } = await openStore[kind]({}, file);
-      onTestFinished(close);
-      return [receiving(store), client];
-    };
-    const [first, database] = await start();
-    expect(await first("evt_new")).toBe("handled");
-    database.exec("DROP TABLE lacre_claims");
-    const [second] = await start();
-    expect(await second("evt_new")).toMatch(/lacre_claims was dropped.*DROP VIEW lacre_marker/);
-    database.exec("DROP VIEW lacre_marker");
-    expect(await second("evt_new")).toBe("handled");
-  });
-}
-
-if (STORES.includes("d1")) {
-  test("on D1, a table that was dropped is reported, and not made again", async () => {
-    const { store, client, close } = await openStore.d1({}, `${scratchFolder()}/shop`);
-    onTestFinished(close);
-    expect(await receiving(store)("evt_1")).toBe("handled");
-    await client.exec("DROP TABLE lacre_claims");
-    expect(await receiving(new D1Store(client))("evt_1")).toContain("lacre_claims was dropped");
   });
 }
 

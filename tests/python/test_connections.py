@@ -3,7 +3,6 @@
 import asyncio
 import multiprocessing
 import os
-import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -15,9 +14,8 @@ import psycopg
 import psycopg_pool
 import pytest
 import sqlalchemy
-from alembic.autogenerate import compare_metadata, produce_migrations
+from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from alembic.operations import Operations
 
 import lacre
 from databases import opened, params, sender
@@ -194,23 +192,6 @@ async def test_a_table_that_vanishes_is_reported_and_not_made_again(kind, path, 
             path.unlink()
         assert [await send(done), await send(done)] == ["store_unavailable"] * 2
         assert "was dropped" in str(send.errors[1].__cause__)
-
-
-def test_a_new_process_reports_that_alembic_dropped_the_table_on_sqlite(path):
-    def start():
-        receiver, errors = receiving(Mock(), store=lacre.SQLiteStore(path))
-        return receiver.handle(*request).outcome, [str(error.__cause__) for error in errors]
-
-    request = signed()
-    shutil.copy(Path(__file__).parents[1] / "fixtures/claims-1.sqlite", path)
-    assert start() == ("handled", [])
-    with sqlalchemy.create_engine(f"sqlite:///{path}", poolclass=sqlalchemy.NullPool).begin() as connection:
-        context = MigrationContext.configure(connection)
-        for step in produce_migrations(context, sqlalchemy.MetaData()).upgrade_ops.ops:
-            for operation in getattr(step, "ops", [step]):
-                Operations(context).invoke(operation)
-    outcome, [cause] = start()
-    assert (outcome, "lacre_claims was dropped" in cause) == ("store_unavailable", True)
 
 
 async def test_expired_ids_are_swept_at_most_once_a_second(path, monkeypatch):

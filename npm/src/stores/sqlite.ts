@@ -103,13 +103,6 @@ export class SQLiteStore<Client extends SQLiteDatabase = Foreign> extends SqlSto
     return { begin, isSync: true, count: this.database } as Transactions<Client>;
   }
 
-  /** Even if the table is there, since one from an older release has no marker yet. */
-  protected override async locate(): Promise<string> {
-    if (this.createsTables && !this.database.seen.size)
-      await this.executeTogether(SQLITE.setup.map((sql) => [sql, []]));
-    return "";
-  }
-
   protected execute(sql: string, parameters: Parameter[]): Promise<Row[]> {
     return this.#whenFree(() => this.#executeNow(sql, parameters));
   }

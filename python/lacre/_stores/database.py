@@ -87,25 +87,21 @@ class Database(InboxTable):
 
     async def set_up(self, own_setup: Sequence[str]) -> None:
         if not self.seen:
-            await self._run_each(self.driver.statements["setup"], "")
+            await self.driver.query(self.driver.statements["setup"], {"home": ""}, STORE_SECONDS)
             self.home = None
-        await self._run_each(own_setup, await self.find_home())
-
-    async def _run_each(self, statements: Sequence[str], home: str) -> None:
-        """Not in one transaction: on SQLite, one that reads first does not wait for the write lock."""
-        for statement in statements:
-            await self.driver.query([statement], {"home": home}, STORE_SECONDS)
+        for statement in own_setup:
+            await self.driver.query([statement], {"home": await self.find_home()}, STORE_SECONDS)
 
     async def _locate(self) -> str:
+        if self.driver.statements is not POSTGRES:
+            return ""
         home = await self._ask_home()
         if not home and self._creates_tables and not self.seen:
-            await self._run_each(self.driver.statements["setup"], "")
+            await self.driver.query(POSTGRES["setup"], {"home": ""}, STORE_SECONDS)
             home = await self._ask_home()
         return home or (self.home if self.seen else None) or ""
 
     async def _ask_home(self) -> str:
-        if self.is_local:
-            return ""
         values = {"token": "", "home": ""}
         return state_of(await self.driver.query([POSTGRES["locate"]], values, STORE_SECONDS), values)
 

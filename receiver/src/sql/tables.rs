@@ -136,22 +136,21 @@ impl<DB: Dialect> Tables<DB> {
     async fn locate(&self) -> sqlx::Result<Arc<Texts>> {
         let known = lock(&self.texts).clone();
         let mut texts = known.unwrap_or_else(|| Arc::new(Texts::new::<DB>(String::new())));
-        let has_worked = self.has_seen(Needs::Claims);
-        let mut home = self.ask_home(&texts).await?;
-        if home.is_none() && self.may_create && !has_worked {
-            self.run_each(texts.all("setup")).await?;
-            home = self.ask_home(&texts).await?;
-        }
-        if let Some(home) = home.or((!has_worked).then(String::new)).filter(|home| *home != texts.home) {
-            texts = Arc::new(Texts::new::<DB>(home));
+        if !DB::IS_FILE {
+            let has_worked = self.has_seen(Needs::Claims);
+            let mut home = self.ask_home(&texts).await?;
+            if home.is_none() && self.may_create && !has_worked {
+                self.run_each(texts.all("setup")).await?;
+                home = self.ask_home(&texts).await?;
+            }
+            if let Some(home) = home.or((!has_worked).then(String::new)).filter(|home| *home != texts.home) {
+                texts = Arc::new(Texts::new::<DB>(home));
+            }
         }
         Ok(lock(&self.texts).insert(texts).clone())
     }
 
     async fn ask_home(&self, texts: &Texts) -> sqlx::Result<Option<String>> {
-        if DB::IS_FILE {
-            return Ok(None);
-        }
         Ok(DB::rows(&mut *self.pool.acquire().await?, texts.main("locate"), NO_VALUES).await?.pop())
     }
 }

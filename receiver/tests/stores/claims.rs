@@ -65,10 +65,6 @@ async fn makes_its_table_once_and_only_if_allowed<DB: Dialect>(pool: Pool<DB>) {
     let drop = if DB::NAME == "SQLite" { "DROP TABLE lacre_claims" } else { "DROP SCHEMA lacre_data CASCADE" };
     DB::script(&mut pool.acquire().await.unwrap(), drop.into()).await.unwrap();
     assert!(claim(&store).await.unwrap_err().to_string().contains("was dropped while this process ran"));
-    if DB::NAME == "SQLite" {
-        let fresh = claim(&SqlStore::new(pool)).await;
-        assert!(fresh.unwrap_err().to_string().contains("lacre_claims was dropped"));
-    }
 }
 
 #[tokio::test]

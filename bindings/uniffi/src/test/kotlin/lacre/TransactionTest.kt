@@ -159,9 +159,6 @@ class TransactionTest {
             pool.run(if (database == Database.POSTGRES) "DROP SCHEMA lacre_data CASCADE" else "DROP TABLE lacre_claims")
             assertEquals("store_unavailable", receiver.send("evt_1").outcome)
             assertEquals(Fault.TABLE_VANISHED.text, reports.all.single().first.cause?.message)
-            if (database == Database.POSTGRES) return@withShop
-            builder(database.store(pool), reports).build().on("*") { _, _ -> }.send("evt_1")
-            assertTrue("lacre_claims was dropped" in reports.all.last().first.cause?.message.orEmpty())
         }
 
     @ParameterizedTest

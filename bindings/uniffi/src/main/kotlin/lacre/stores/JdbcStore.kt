@@ -73,7 +73,7 @@ internal constructor(
     internal abstract fun record(connection: Connection, claim: Claim)
 
     /** Finds out where the tables are. */
-    internal abstract fun locate(): String
+    internal open fun locate(): String = ""
 
     /** Runs the statements with this name, as one text. [millis] is the lease for a claim or a renewal. */
     internal fun stateAfter(
@@ -98,12 +98,6 @@ internal constructor(
             connection.committing(all.size) { all.flatMap { it.run(connection, values, ::planAfresh) } }
         }
     }
-
-    /** Not in one transaction: on SQLite, one that reads first does not wait for the write lock. */
-    internal fun setUp() =
-        dataSource.connection.use { connection ->
-            statements.getValue("setup").forEach { connection.committing { Sql(it, "").run(connection, emptyMap()) } }
-        }
 
     /** Keeps the database from reusing this statement's plan. */
     internal open fun planAfresh(statement: PreparedStatement) {}
@@ -141,7 +135,7 @@ internal constructor(
                 if (locate().also { home = it } != usedHome) return withTables(setup, work)
                 if (wasSeen) throw Fault.TABLE_VANISHED.error(error)
                 if (!createsTables) throw error
-                if (seen.isEmpty()) setUp()
+                if (seen.isEmpty()) lines("setup")
                 if (setup != "setup") lines(setup)
                 work()
             }

@@ -51,7 +51,7 @@ constructor(dataSource: DataSource, retention: Duration? = null, createTable: Bo
 
     override fun locate(): String {
         val ask = { lines("locate", mapOf("token" to "")).firstOrNull() }
-        val found = ask() ?: if (createsTables && seen.isEmpty()) setUp().let { ask() } else null
+        val found = ask() ?: if (createsTables && seen.isEmpty()) lines("setup").let { ask() } else null
         return found ?: home?.takeIf { seen.isNotEmpty() }.orEmpty()
     }
 

@@ -29,12 +29,6 @@ constructor(dataSource: DataSource, retention: Duration? = null, createTable: Bo
         connection.commit()
     }
 
-    /** Sets up even if the table is there, since one from an older release has no marker yet. */
-    override fun locate(): String {
-        if (createsTables && seen.isEmpty()) setUp()
-        return ""
-    }
-
     companion object {
         /** The tables, for an app's own migrations. */
         @JvmStatic fun schema(): String = SQLITE.getValue("schema").single()
