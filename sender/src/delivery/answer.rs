@@ -128,7 +128,7 @@ impl Answer {
             named.map(|header| str::from_utf8(header.value).unwrap_or_default().trim())
         };
         let words = |name| values(name).flat_map(|value| value.split(',')).map(str::trim);
-        let (coding, lengths) = (words("transfer-encoding").last(), Vec::from_iter(values("content-length")));
+        let (coding, lengths) = (words("transfer-encoding").next_back(), Vec::from_iter(values("content-length")));
         let body = match (status, coding, &lengths[..]) {
             (101, ..) => Part::Abandoned,
             (204 | 304, ..) => Part::End,

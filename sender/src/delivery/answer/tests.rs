@@ -56,6 +56,12 @@ fn what_is_not_http_or_has_no_end_is_refused() {
 }
 
 #[test]
+fn long_headers_within_the_limit_are_read() {
+    let long = format!("HTTP/1.1 204 OK\r\nSet-Cookie: {}\r\n\r\n", "x".repeat(65_000));
+    assert_eq!(read(long.as_bytes(), 1400), Ok((Some(204), String::new(), "kept")));
+}
+
+#[test]
 fn a_long_body_is_cut() {
     let long = format!("HTTP/1.1 200 OK\r\nContent-Length: 9000\r\n\r\n{}", "x".repeat(5000));
     assert_eq!(read(long.as_bytes(), 700), Ok((Some(200), "x".repeat(KEPT_RESPONSE_BYTES), "closed")));
