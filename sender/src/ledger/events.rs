@@ -27,17 +27,11 @@ impl Actor {
         if endpoint == Some(NO_ENDPOINT) {
             return Ok(paging.page(Vec::new()));
         }
-        let mut found = db
-            .event_page(&EventList {
-                sight,
-                filter,
-                endpoint,
-                paging,
-                cursor,
-                leases_end_by: self.sender.leases_end_by(),
-            })
-            .await?;
-        found.retain(|event| horizon.as_ref().is_none_or(|horizon| horizon.has_passed(event)));
+        let leases_end_by = self.sender.leases_end_by();
+        let mut found = db.event_page(&EventList { sight, filter, endpoint, paging, cursor, leases_end_by }).await?;
+        if let Some(too_new) = horizon.and_then(|horizon| found.iter().position(|event| !horizon.has_passed(event))) {
+            found.truncate(too_new);
+        }
         let mut numbers: Vec<_> = found.iter().take(paging.limit).map(|position| position.seq).collect();
         db.keep_first_bytes(&mut numbers).await?;
         Ok(Page { data: db.events(sight, &numbers).await?, has_more: found.len() > numbers.len() })
