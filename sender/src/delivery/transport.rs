@@ -122,7 +122,7 @@ async fn exchange(stream: &mut Stream, mut request: impl Buf, answer: &mut Answe
         read = read(reader, answer) => read,
     };
     // After a 2xx the rest is still sent, as the endpoint counts on having it.
-    if matches!(answer.status, Some(200..300)) {
+    if (Response { status: answer.status, retry_after: None }).is_success() {
         writing.as_mut().await;
     }
     read.and(writing.take_output().unwrap_or_else(|| Err(io::ErrorKind::WriteZero.into())))

@@ -5,6 +5,7 @@ use lacre::UnixTime;
 use super::erasures::EVENT_IS_NOT_ERASED;
 use super::events::{Position, and_own_or_sent};
 use super::numbers::Table;
+use super::sweeps::IS_MISSED;
 use crate::Result;
 use crate::db::connection::Connection;
 use crate::db::query::Query;
@@ -28,6 +29,7 @@ pub(crate) struct EventList<'a> {
     pub endpoint: Option<i64>,
     pub paging: &'a Paging,
     pub cursor: Option<Position>,
+    /// A delivery that is due later is a retry, and so is not pending.
     pub leases_end_by: UnixTime,
 }
 
@@ -62,17 +64,18 @@ impl Connection<'_> {
     pub async fn event_page(&mut self, list: &EventList<'_>) -> Result<Vec<Position>> {
         let erased_at = self.erasure_in_sight(list.sight).await?.map(|erasure| erasure.erased_at);
         let filter = &EventFilter { from: list.filter.from.max(erased_at), ..list.filter.clone() };
-        let (list, numbers, kinds) = (&EventList { filter, ..*list }, &mut String::new(), &mut None);
+        let list = &EventList { filter, ..*list };
+        let (numbers, kinds);
         let scans = if filter.related_object.is_some() {
             [Scan::Object].into_iter().chain(self.is_sqlite().then_some(Scan::Unlisted)).collect()
         } else if let Some(events) = self.shortlist(list).await? {
-            *numbers = format!("{events:?}");
-            vec![Scan::Among(numbers)]
+            numbers = format!("{events:?}");
+            vec![Scan::Among(&numbers)]
         } else if let Some(status) = filter.missed_status() {
             vec![Scan::Missed(status)]
         } else {
-            *kinds = self.kinds_wanted(list).await?;
-            let mut scans = Scan::of_own_events(kinds, self.is_sqlite());
+            kinds = self.kinds_wanted(list).await?;
+            let mut scans = Scan::of_own_events(&kinds, self.is_sqlite());
             scans.extend(list.sight.organization.map(|_| Scan::Foreign));
             scans
         };
@@ -192,7 +195,7 @@ impl Connection<'_> {
             query.and("e.seq = d.event");
             query.and_owned(sight, "d", "owner");
             if let Scan::Missed(status) = scan {
-                query.and("(d.status = 'failed' OR d.status = 'discarded')");
+                query.and(IS_MISSED);
                 query.and(&format!("d.status = '{}'", status.as_str()));
                 query.and_some("d.endpoint =", list.endpoint.filter(|_| list.filter.status == Some(status)));
             } else {

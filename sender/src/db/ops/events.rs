@@ -159,7 +159,7 @@ impl Connection<'_> {
         );
         let sizes: Vec<PayloadSize> = self.all_among(statement, events).await?;
         let (sizes, mut total): (HashMap<_, _>, _) =
-            (sizes.into_iter().map(|size| (size.event, size.bytes.unwrap_or(0))).collect(), 0);
+            (sizes.into_iter().filter_map(|size| Some((size.event, size.bytes?))).collect(), 0);
         events.retain(|event| {
             let has_room = total < 2 * 1024 * 1024;
             total += sizes.get(event).unwrap_or(&0);

@@ -7,6 +7,7 @@
 use super::event_list::{EventList, Scan};
 use super::numbers::Table;
 use super::queue::BUSY;
+use super::sweeps::IS_MISSED;
 use crate::Result;
 use crate::db::connection::Connection;
 use crate::db::query::Query;
@@ -53,7 +54,7 @@ impl Connection<'_> {
         let mut sources = vec![
             format!("lacre_attempts a {attempts} WHERE {}", self.listed("a")),
             format!("lacre_deliveries {open} WHERE due_at IS NOT NULL"),
-            format!("lacre_deliveries {missed} WHERE (status = 'failed' OR status = 'discarded')"),
+            format!("lacre_deliveries d {missed} WHERE {IS_MISSED}"),
         ];
         let unlisted = format!("lacre_attempts a NOT INDEXED WHERE {}", Table::Attempts.unlisted("a"));
         sources.extend(self.is_sqlite().then_some(unlisted));

@@ -12,7 +12,7 @@ use crate::model::lease::Place;
 use crate::model::tenant::Tenant;
 use crate::{Result, moment};
 
-const IS_MISSED: &str = "(d.status = 'failed' OR d.status = 'discarded')";
+pub(super) const IS_MISSED: &str = "(d.status = 'failed' OR d.status = 'discarded')";
 const HAS_PAYLOAD: &str = "EXISTS (SELECT 1 FROM lacre_payloads WHERE event = d.event)";
 
 row! {
